@@ -1,0 +1,1 @@
+"""Random rooms, streets and still lifes, ray-cast with Embree."""

@@ -1,0 +1,1 @@
+"""The rig, its rays and its alignment. Needs no neural network."""

@@ -1,0 +1,1 @@
+"""One stereo network, its presets and their checkpoints."""

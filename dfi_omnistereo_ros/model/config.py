@@ -1,0 +1,51 @@
+"""What a network is made of, and what its weights assume."""
+
+from dataclasses import dataclass, replace
+from typing import Any, Literal
+
+CELL = 4  # volume and updates work on cells of 4 × 4 pixels
+LEVELS = 32  # disparities searched, in cells
+SIZE_MULTIPLE = 32
+
+
+@dataclass(frozen=True)
+class Conventions:
+    """Facts about a set of weights that decide how they are fed and how their output is read."""
+
+    iterations: int
+    search_direction: Literal[-1, 1] = 1  # +1: the match lies lower in the top image, as it physically does
+    labels: Literal["corrected", "legacy"] = "corrected"  # which range formula the training labels obeyed
+    width: int = 1920  # columns per 360°: the most that is used
+    fixed_width: bool = False  # the weights know no other angular resolution
+    band_deg: tuple[float, float] = (-60.0, 60.0)  # elevations that are matched; disparity vanishes towards the poles
+    align: bool = True  # whether the pair is aligned before matching
+
+
+@dataclass(frozen=True)
+class NetworkConfig:
+    """`compact` aggregates in 2D, with disparities as channels; `published` is the paper's 3D design."""
+
+    family: Literal["compact", "published"]
+    hidden: int  # GRU width
+    gru_levels: int
+    features: int = 32  # compact: encoder width
+    aggregation: tuple[int, int, int] = (64, 96, 160)  # compact: widths at 1/8, 1/16 and 1/32
+    depth: int = 1  # compact: residual blocks per stage
+    backbone: str | None = None  # hub name or folder of the foundation model
+    backbone_config: dict[str, Any] | None = None  # set where the foundation encoder travels inside the checkpoint
+    taps: tuple[int, int, int, int] = (2, 5, 8, 11)  # transformer blocks that the decoder reads
+    wrap: int = 32  # columns borrowed across the ±180° seam, on each side
+    limits_px: tuple[float, float] = (0.0, 127.0)
+
+
+_PUBLISHED = NetworkConfig(
+    "published", hidden=128, gru_levels=3, taps=(8, 9, 10, 11), wrap=64, limits_px=(0.048 / 0.1875, 23 / 0.1875)
+)
+_WIDE = NetworkConfig("compact", hidden=64, gru_levels=2, features=64, aggregation=(96, 128, 192), depth=2)
+_HELVIPAD = Conventions(iterations=22, fixed_width=True, band_deg=(-42.0, 54.0))
+
+SIZES: dict[str, tuple[NetworkConfig, Conventions]] = {
+    "lite": (NetworkConfig("compact", hidden=32, gru_levels=1), Conventions(iterations=1)),
+    "small": (replace(_WIDE, backbone="facebook/dinov2-small"), Conventions(iterations=4)),
+    "helvipad": (replace(_PUBLISHED, backbone="depth-anything/Depth-Anything-V2-Base-hf"), _HELVIPAD),
+}

@@ -1,0 +1,84 @@
+"""One iteration: stacked convolutional GRUs turn matching costs into a correction of the disparity."""
+
+import torch
+import torch.nn.functional as F
+from torch import Tensor, nn
+
+from .config import NetworkConfig
+from .layers import conv, neighbour_steps, resize
+from .volume import TAPS
+
+
+class ConvGru(nn.Module):
+    def __init__(self, hidden: int, inputs: int, gate_kernel: int):
+        super().__init__()
+        self.gates = conv(hidden + inputs, 2 * hidden, gate_kernel)  # z, then r
+        self.candidate = conv(hidden + inputs, hidden)
+
+    def forward(self, state: Tensor, inputs: list[Tensor], context: Tensor | None) -> Tensor:
+        width = state.shape[1]
+        gates = self.gates(torch.cat([state, *inputs], dim=1))
+        z, r = (gates if context is None else gates.add_(context[:, : 2 * width])).sigmoid_().chunk(2, dim=1)
+        q = self.candidate(torch.cat([r * state, *inputs], dim=1))
+        return torch.lerp(state, (q if context is None else q.add_(context[:, 2 * width :])).tanh_(), z)
+
+
+class CompactMotion(nn.Module):
+    """Sees the disparity only as steps to its neighbours, so what it learns holds at every distance."""
+
+    def __init__(self, width: int):
+        super().__init__()
+        self.mix, self.spread = conv(2 * TAPS + 9, width, 1), conv(width, width)
+
+    def forward(self, costs: list[Tensor], disparity: Tensor) -> Tensor:
+        steps = neighbour_steps(disparity, "replicate").clamp(-2, 2).permute(0, 2, 3, 1)
+        x = torch.cat([*costs, steps.to(costs[0].dtype)], dim=-1).permute(0, 3, 1, 2)
+        return self.spread(self.mix(x).relu_()).relu_()
+
+
+class PublishedMotion(nn.Module):
+    def __init__(self) -> None:
+        super().__init__()
+        self.cost = nn.Sequential(conv(2 * 9 * TAPS, 64, 1), nn.ReLU(True), conv(64, 64), nn.ReLU(True))
+        self.shape = nn.Sequential(conv(1, 64, 7), nn.ReLU(True), conv(64, 64), nn.ReLU(True))
+        self.join = conv(128, 127)
+
+    def forward(self, costs: list[Tensor], disparity: Tensor) -> Tensor:
+        disparity = disparity.to(costs[0].dtype)
+        shape = self.shape(disparity).contiguous(memory_format=torch.channels_last)
+        x = torch.cat([self.cost(torch.cat(costs, dim=-1).permute(0, 3, 1, 2)), shape], dim=1)
+        # 128 outputs run faster than 127, and the spare channel is where the disparity goes.
+        weight, bias = F.pad(self.join.weight, (0, 0, 0, 0, 0, 0, 0, 1)), F.pad(self.join.bias, (0, 1))
+        motion = F.relu(F.conv2d(x, weight, bias, padding=1), inplace=not self.training).clone()
+        motion[:, -1:] = disparity
+        return motion
+
+
+def _pool(x: Tensor) -> Tensor:
+    return F.avg_pool2d(x, 3, stride=2, padding=1)
+
+
+class Update(nn.Module):
+    def __init__(self, config: NetworkConfig):
+        super().__init__()
+        width, levels, published = config.hidden, config.gru_levels, config.family == "published"
+        self.motion = PublishedMotion() if published else CompactMotion(width)
+        self.grus = nn.ModuleList(
+            ConvGru(width, width * (1 if level == levels - 1 else 2), 3 if published else 1) for level in range(levels)
+        )
+        self.head = (
+            nn.Sequential(conv(width, 256), nn.ReLU(True), conv(256, 1))
+            if published
+            else nn.Sequential(conv(width, width, 1), nn.ReLU(True), conv(width, 1, 1))
+        )
+
+    def forward(
+        self, hidden: list[Tensor], context: list[Tensor] | None, costs: list[Tensor], disparity: Tensor
+    ) -> tuple[list[Tensor], Tensor]:
+        """Returns the new states, updated from coarse to fine, and the change of disparity."""
+        hidden = list(hidden)
+        for level in reversed(range(len(hidden))):
+            finer = _pool(hidden[level - 1]) if level else self.motion(costs, disparity)
+            coarser = [resize(x, finer.shape[2:]).to(finer.dtype) for x in hidden[level + 1 : level + 2]]
+            hidden[level] = self.grus[level](hidden[level], [finer, *coarser], context[level] if context else None)
+        return hidden, self.head(hidden[0]).float()

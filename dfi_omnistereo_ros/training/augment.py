@@ -1,0 +1,70 @@
+"""Augmentation of whole batches on the training device. Views are 2 × B × 3 × H × W, 0..1, the top one first."""
+
+import math
+
+import torch
+import torch.nn.functional as F
+from torch import Tensor
+
+_LUMA = (0.299, 0.587, 0.114)
+
+
+def _uniform(like: Tensor, low: float, high: float, views: int = 1, channels: int = 1) -> Tensor:
+    return torch.rand(views, like.shape[1], channels, 1, 1, device=like.device) * (high - low) + low
+
+
+def _chance(like: Tensor, probability: float, views: int = 1) -> Tensor:
+    return _uniform(like, 0, 1, views) < probability
+
+
+def _grey(views: Tensor) -> Tensor:
+    return views[:, :, 0:1] * _LUMA[0] + views[:, :, 1:2] * _LUMA[1] + views[:, :, 2:3] * _LUMA[2]
+
+
+def jitter(views: Tensor, hue: float = 0.096) -> Tensor:
+    """The paper's: brightness, contrast, saturation and hue, the same for both views."""
+    views = views * _uniform(views, 0.7, 1.3)
+    grey = _grey(views)
+    # Turning colours about the grey axis shifts their hue.
+    angle, level = _uniform(views, -hue, hue) * 2 * math.pi, views.mean(2, keepdim=True)
+    turned = level + (views - level) * angle.cos() + (views.roll(1, 2) - views.roll(-1, 2)) * angle.sin() / 3**0.5
+    views = grey + (turned - grey) * _uniform(views, 0, 1.4)
+    mean = grey.mean((0, 3, 4), keepdim=True)
+    return (mean + (views - mean) * _uniform(views, 0.7, 1.3)).clamp(0, 1)
+
+
+def _field(views: Tensor, cells: int) -> Tensor:
+    """Smooth noise, different in each view."""
+    coarse = torch.randn(2, views.shape[1], cells, cells, device=views.device)
+    return F.interpolate(coarse, views.shape[3:], mode="bilinear")[:, :, None]
+
+
+def camera_faults(views: Tensor) -> Tensor:
+    """Exposure, white balance, shading, flare, sharpening and noise, on which two cameras disagree."""
+    apart = _uniform(views, 0, 1) ** 2
+    shading = _field(views, 3) * 0.08 + _field(views, 12) * 0.02 + _uniform(views, -0.25, 0.25, 2)
+    gain = 1 + apart * (shading + _uniform(views, -0.08, 0.08, 2, 3))
+    gamma = (_uniform(views, -0.3, 0.4) + apart * _uniform(views, -0.15, 0.15, 2)).exp()
+    flare = (_field(views, 5) - 1).clamp(min=0) * 0.3 * _chance(views, 0.08)
+    views = views.clamp(min=1e-4) ** gamma * gain + flare
+    soft = F.avg_pool2d(views.flatten(0, 1), 3, 1, 1, count_include_pad=False).view_as(views)
+    views = views + (views - soft) * _uniform(views, 0, 1.5) * _chance(views, 0.35)
+    grain = torch.randn_like(views[:, :, :1]) + 0.5 * torch.randn_like(views)
+    return (views + grain * _uniform(views, 0, 1) ** 4 * (5 / 255)).clamp(0, 1)
+
+
+def augment(top: Tensor, bottom: Tensor, label: Tensor, kind: str) -> tuple[Tensor, Tensor, Tensor]:
+    """B × H × W × 3 uint8 images → B × 3 × H × W, 0..255."""
+    views = torch.stack([top, bottom]).permute(0, 1, 4, 2, 3) / 255
+    if kind == "paper":
+        views = jitter(views)
+    elif kind == "cameras":
+        mirrored = _chance(views, 0.5)
+        views, label = torch.where(mirrored, views.flip(4), views), torch.where(mirrored[0, :, 0], label.flip(2), label)
+        # Now and then the top view shows something else, so that the confidence learns what no match looks like.
+        unrelated = _chance(views, 0.01)[0]
+        views = torch.stack([torch.where(unrelated, views[0].flip(2, 3), views[0]), views[1]])
+        label = torch.where(unrelated[:, 0], torch.inf, label)
+        views = camera_faults(jitter(views, hue=0.5))
+    views = (views * 255).round()
+    return views[0], views[1], label

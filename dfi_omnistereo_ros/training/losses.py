@@ -1,0 +1,60 @@
+"""The losses of both stages. Labels are B × H × W pixels, NaN where there is none."""
+
+import torch
+import torch.nn.functional as F
+from torch import Tensor
+
+from ..model.config import CELL, LEVELS
+from ..model.network import Prediction
+
+SILOG_LAMBDA = 0.85
+MAX_LABEL_PX = CELL * (LEVELS - 1)  # beyond this nothing can be matched, and only the confidence learns
+
+
+def _mean(values: Tensor, valid: Tensor) -> Tensor:
+    return torch.where(valid, values, 0).sum() / valid.sum().clamp(min=1)
+
+
+def silog(estimate: Tensor, label: Tensor, valid: Tensor, offset: float = 0.0) -> Tensor:
+    delta = (estimate + offset).clamp(min=1e-2).log() - (label + offset).clamp(min=1e-2).log()
+    variance = _mean(delta**2, valid) - SILOG_LAMBDA * _mean(delta, valid) ** 2
+    return variance.clamp(min=1e-12).sqrt()  # the root's slope is infinite at 0
+
+
+def sequence_loss(sequence: list[Tensor], label: Tensor, valid: Tensor, stage: str, offset: float = 0.0) -> Tensor:
+    """The paper's loss over the initial disparity and every iteration, with later ones counting more."""
+    if stage == "A":
+        terms = [_mean(F.smooth_l1_loss(sequence[0], label, reduction="none"), valid)]
+        terms += [_mean((estimate - label).abs(), valid) for estimate in sequence[1:]]
+    else:
+        terms = [silog(estimate, label, valid, offset) for estimate in sequence]
+    count = len(sequence) - 1
+    gamma = 0.9 ** (15 / max(count - 1, 1))
+    return terms[0] + sum(gamma ** (count - i) * terms[i] for i in range(1, count + 1))
+
+
+def volume_loss(logits: Tensor, label: Tensor, valid: Tensor) -> Tensor:
+    """Cross-entropy of each cell's levels against its pixels' labels, each shared between two levels."""
+    level, valid = (x[:, 1::2, 1::2].unfold(1, 2, 2).unfold(2, 2, 2).flatten(3) for x in (label / CELL, valid))
+    shares = (1 - (level[..., None] - torch.arange(LEVELS, device=label.device)).abs()).clamp(min=0)
+    target = (shares * valid[..., None]).sum(3)
+    return -(target * logits.float().log_softmax(-1)).sum() / valid.sum().clamp(min=1)
+
+
+def trust_loss(trust: Tensor, estimate: Tensor, label: Tensor, labelled: Tensor) -> Tensor:
+    """Confidence learns the chance that the error is under one pixel plus 1% of the disparity."""
+    error = (estimate.detach() - label).abs() / (1 + 0.01 * label)
+    return _mean(F.binary_cross_entropy_with_logits(trust.float(), 1 / (1 + error**4), reduction="none"), labelled)
+
+
+def total_loss(prediction: Prediction, label: Tensor, stage: str, offset: float = 0.0) -> tuple[Tensor, Tensor]:
+    """Returns the loss, and the mean error in pixels."""
+    labelled, valid = ~label.isnan(), label <= MAX_LABEL_PX
+    label = label.nan_to_num(0.0).clamp(0, 2 * MAX_LABEL_PX)
+    loss = sequence_loss(prediction.sequence, label, valid, stage, offset)
+    scale = 1.0 if stage == "A" else 0.05  # SILog is that much smaller than L1
+    for weight, logits in zip((0.3, 1.0), prediction.logits, strict=False):
+        loss = loss + scale * weight * volume_loss(logits, label, valid)
+    if prediction.trust is not None:
+        loss = loss + scale * trust_loss(prediction.trust, prediction.disparity, label, labelled)
+    return loss, _mean((prediction.disparity.detach() - label).abs(), valid)

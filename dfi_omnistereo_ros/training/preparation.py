@@ -1,0 +1,47 @@
+"""From a recipe to the network and the data that it names."""
+
+from dataclasses import replace
+from pathlib import Path
+
+from ..data.labelled import LabelledSet
+from ..errors import InputError
+from ..model.config import SIZES, Conventions
+from ..model.network import StereoNetwork
+from ..model.presets import load_network
+from .batches import RenderedSamples, Samples
+from .recipe import Recipe
+
+_RENDERED_VALIDATION = (8, 960)  # panoramas, and their width
+
+
+def build_network(recipe: Recipe) -> StereoNetwork:
+    if recipe.size is None:
+        network = load_network(str(recipe.start_from))
+    else:
+        config, conventions = SIZES[recipe.size]
+        if recipe.backbone:
+            config = replace(config, backbone=None if recipe.backbone == "none" else recipe.backbone)
+        if config.family == "published" and not config.backbone:
+            raise InputError("size helvipad needs a backbone")
+        network = StereoNetwork(config, conventions)
+    if recipe.head_from:
+        from ..model import authors
+
+        authors.borrow_head(network, Path(recipe.head_from).expanduser())
+    data = recipe.data
+    network.conventions = replace(network.conventions, labels=data.labels, align=data.align or data.kind != "helvipad")
+    return network
+
+
+def open_data(recipe: Recipe, conventions: Conventions) -> tuple[Samples, LabelledSet]:
+    """The training samples and the validation frames."""
+    data = recipe.data
+    if data.kind == "rendered":
+        from ..data.scenes.panoramas import RenderedSet
+
+        return RenderedSamples(data, recipe.seed), RenderedSet(*_RENDERED_VALIDATION)
+    from ..data.folders import open_folder
+    from .frames import FrameSamples
+
+    train, validation = (open_folder(Path(str(data.path)), data.kind, split, data.labels) for split in ("train", "val"))
+    return FrameSamples(train, data, conventions, recipe.seed), validation

@@ -1,0 +1,89 @@
+"""Everything that decides a training run. A recipe file holds these keys."""
+
+from dataclasses import dataclass, field
+from typing import Literal
+
+from ..errors import InputError
+from ..files import STRICT, PathLike, read_yaml, validated
+
+
+@dataclass(frozen=True)
+class Data:
+    __pydantic_config__ = STRICT
+    kind: Literal["rendered", "helvipad", "folder"] = "rendered"
+    path: str | None = None  # helvipad, folder
+    labels: Literal["corrected", "legacy"] = "corrected"  # helvipad
+    align: bool = False  # helvipad: align each pair before matching (a folder's pairs always are)
+    fraction: float = 1.0  # share of the training frames or scenes that is used
+    scenes: int = 1_000_000  # rendered: how many there are, with four views each
+    crop: tuple[int, int] | None = None  # height and width; whole frames if null
+    pool: int = 0  # keep this many recent samples on the device and draw batches from them, never waiting for new ones
+    augment: Literal["none", "paper", "cameras"] = "cameras"  # paper: one jitter for both views; cameras: faults per view
+    validation_frames: int = 200  # at most, spread over the validation split
+
+    def __post_init__(self) -> None:
+        if not 0 < self.fraction <= 1:
+            raise InputError(f"fraction must be above 0 and at most 1, not {self.fraction}")
+        if (self.kind == "rendered") == bool(self.path):
+            raise InputError("path is needed for helvipad and folder data, and only for those")
+        if self.kind == "rendered" and not self.crop:
+            raise InputError("rendered data needs a crop")
+        if self.crop and any(side < 32 or side % 32 for side in self.crop):
+            raise InputError(f"crop must be multiples of 32, not {self.crop}")
+        if min(self.scenes, self.validation_frames) < 1 or self.pool < 0:
+            raise InputError("scenes and validation_frames must be positive, and pool not negative")
+
+
+@dataclass(frozen=True)
+class Recipe:
+    __pydantic_config__ = STRICT
+    size: Literal["lite", "small", "helvipad"] | None = None  # start a new network of this preset's design ...
+    start_from: str | None = None  # ... or fine-tune this preset or checkpoint
+    backbone: str | None = None  # with size: another foundation model, by hub name or folder, or "none"
+    head_from: str | None = None  # with size helvipad: IGEV-Stereo weights, taken where names and shapes agree
+    stage: Literal["A", "B"] = "A"  # A: L1 loss, foundation model frozen. B: SILog loss, its decoder trained too
+    new_decoder: bool = False  # train the decoder in stage A as well, as one that is not pretrained needs
+    data: Data = field(default_factory=lambda: Data(crop=(384, 320)))
+    steps: int | None = None  # the run's length, in optimizer steps ...
+    epochs: float | None = None  # ... or in passes over the data
+    minutes: float | None = None  # hurry the schedule so that it ends within this time
+    batch: int = 8  # per process
+    accumulate: int = 1  # batches per step
+    iterations: int | None = None  # of the GRU; the network's own count if null
+    optimizer: Literal["adamw", "muon"] = "adamw"
+    learning_rate: float = 2e-4  # the peak of a linear one-cycle schedule with 1% warm-up
+    decoder_rate_divisor: float = 50.0  # stage B
+    weight_decay: float = 1e-5
+    silog_offset_px: float = 0.0  # added before the logarithm, where labels reach 0 (the sky)
+    freeze_norms: bool = False  # keep the 2D batch norms' statistics
+    precision: Literal["auto", "fp32", "bf16", "fp16"] = "auto"
+    compile: bool = False
+    workers: int = 1
+    validate_every: int = 1000  # steps
+    save_every_seconds: float = 120.0
+    seed: int = 0
+
+    def __post_init__(self) -> None:
+        for first, second in (("size", "start_from"), ("steps", "epochs")):
+            if (getattr(self, first) is None) == (getattr(self, second) is None):
+                raise InputError(f"give exactly one of {first} and {second}")
+        if self.start_from and (self.backbone or self.head_from):
+            raise InputError("backbone and head_from go with size, not with start_from")
+        positive = "steps epochs minutes batch accumulate iterations learning_rate decoder_rate_divisor validate_every"
+        for name in positive.split():
+            if (value := getattr(self, name)) is not None and value <= 0:
+                raise InputError(f"{name} must be positive, not {value}")
+        for name in ("weight_decay", "silog_offset_px", "workers", "seed"):
+            if getattr(self, name) < 0:
+                raise InputError(f"{name} must not be negative")
+
+    @classmethod
+    def load(cls, path: PathLike, overrides: dict[str, object] | None = None) -> "Recipe":
+        """`overrides` replace keys of the file; those of the data section are written `data.key`."""
+        values = read_yaml(path)
+        for key, value in (overrides or {}).items():
+            if key.startswith("data."):
+                values["data"] = {**(values.get("data") or {}), key.removeprefix("data."): value}
+            else:
+                values[key] = value
+        return validated(cls, values, path)
