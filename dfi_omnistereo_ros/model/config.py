@@ -20,6 +20,11 @@ class Conventions:
     band_deg: tuple[float, float] = (-60.0, 60.0)  # elevations that are matched; disparity vanishes towards the poles
     align: bool = True  # whether the pair is aligned before matching
 
+    def working_width(self, image_width: int, resolution: float = 1.0) -> int:
+        """Small images are not enlarged, unless the weights need it: that costs time and adds no detail."""
+        width = self.width if self.fixed_width else min(self.width, image_width)
+        return min(width, max(128, round(width * resolution)))
+
 
 @dataclass(frozen=True)
 class NetworkConfig:

@@ -17,7 +17,7 @@ class Prediction(NamedTuple):
     """The lists are filled in training only."""
 
     disparity: Tensor  # B × H × W pixels
-    trust: Tensor | None  # B × H × W logits of the confidence
+    trust: Tensor  # B × H × W logits of the confidence
     sequence: list[Tensor]  # every estimate, from the initial one to `disparity`
     logits: list[Tensor]  # B × H/4 × W/4 × LEVELS
 
@@ -64,12 +64,14 @@ class StereoNetwork(nn.Module):
                 masks.append(self.mask(hidden[0], evidence.guide)[0] if self.config.family == "published" else None)
         mask, trust = self.mask(hidden[0], evidence.guide)
         result = full_size(disparity, mask)
+        if trust is None:
+            trust = _settledness(change.detach())
         if not self.training:
-            return Prediction(result, None if trust is None else cropped(trust), [], [])
+            return Prediction(result, cropped(trust), [], [])
         earlier = [full_size(x, mask.detach() if own is None else own) for x, own in zip(estimates, masks, strict=True)]
         cells = (slice(None), slice(height // CELL), slice(margin // CELL, (margin + width) // CELL))
         logits = [x[cells] for x in evidence.logits]
-        return Prediction(result, None if trust is None else cropped(trust), [*earlier, result], logits)
+        return Prediction(result, cropped(trust), [*earlier, result], logits)
 
     def channels_last(self) -> "StereoNetwork":
         for parameter in self.parameters():
@@ -83,6 +85,11 @@ class StereoNetwork(nn.Module):
             if isinstance(module, Block):
                 module.fold()
         return self.requires_grad_(False).to(device, dtype).channels_last()
+
+
+def _settledness(change: Tensor) -> Tensor:
+    """The published network learns no confidence. In its place: 0.5 where the last iteration still moved by 1 px."""
+    return -2 * (change.abs() * CELL + 1e-3).log()[:, 0].repeat_interleave(CELL, 1).repeat_interleave(CELL, 2)
 
 
 def _padded(images: Tensor, margin: int) -> Tensor:

@@ -1,6 +1,10 @@
 """From a preset's name or a checkpoint's path to a network with trained weights."""
 
+import logging
+import time
 from pathlib import Path
+
+import torch
 
 from ..errors import InputError
 from ..files import PathLike
@@ -9,6 +13,7 @@ from .config import SIZES
 from .network import StereoNetwork
 
 WEIGHTS = Path(__file__).parent.parent / "weights"
+REAL_TIME_SECONDS = 0.1
 
 
 def load_network(model: PathLike) -> StereoNetwork:
@@ -25,3 +30,28 @@ def load_network(model: PathLike) -> StereoNetwork:
 
         return authors.load(path)
     return checkpoint.load(path)
+
+
+def load_for_inference(model: PathLike, device: torch.device, dtype: torch.dtype) -> tuple[str, StereoNetwork]:
+    """Returns the model's name too. `auto` is `small` where that loads and runs in real time, which takes a GPU."""
+    if model != "auto":
+        return str(model), load_network(model).frozen(device, dtype)
+    if device.type == "cuda":
+        try:
+            network = load_network("small").frozen(device, dtype)
+            if (seconds := _seconds_per_frame(network, device)) < REAL_TIME_SECONDS:
+                return "small", network
+            reason = f"it takes {seconds * 1e3:.0f} ms here"
+        except (InputError, torch.OutOfMemoryError) as error:
+            reason = str(error)
+        logging.getLogger(__name__).warning(f"using lite instead of small: {reason}")
+    return load_for_inference("lite", device, dtype)
+
+
+@torch.inference_mode()
+def _seconds_per_frame(network: StereoNetwork, device: torch.device) -> float:
+    image = torch.randint(256, (1, 3, 640, 1920), dtype=torch.uint8, device=device)
+    for _ in range(3):  # the last run counts
+        start = time.perf_counter()
+        network(image, image, network.conventions.iterations).disparity.sum().item()
+    return time.perf_counter() - start

@@ -55,6 +55,6 @@ def total_loss(prediction: Prediction, label: Tensor, stage: str, offset: float 
     scale = 1.0 if stage == "A" else 0.05  # SILog is that much smaller than L1
     for weight, logits in zip((0.3, 1.0), prediction.logits, strict=False):
         loss = loss + scale * weight * volume_loss(logits, label, valid)
-    if prediction.trust is not None:
+    if prediction.trust.requires_grad:
         loss = loss + scale * trust_loss(prediction.trust, prediction.disparity, label, labelled)
     return loss, _mean((prediction.disparity.detach() - label).abs(), valid)

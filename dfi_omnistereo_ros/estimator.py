@@ -1,0 +1,104 @@
+"""`DepthEstimator`: images → alignment → network → range → filters."""
+
+from functools import lru_cache
+
+import numpy as np
+import torch
+
+from .files import PathLike
+from .geometry.aligner import Aligner
+from .geometry.alignment import Alignment
+from .geometry.health import CameraWatch, check_images
+from .geometry.rectification import Pyramid, Rectifier, Views
+from .geometry.rig import Rig
+from .geometry.sphere import FULL_SPHERE
+from .mapping.frame import Frame
+from .mapping.validity import read_mask
+from .model.presets import load_for_inference
+from .model.runtime import choose_device, choose_dtype, keep_freed_memory
+from .pipeline import CudaPipeline, Pipeline, match
+from .settings import Filters, check_limits
+
+
+class DepthEstimator:
+    """Depth from one rig. It keeps the rig's alignment between frames, so use one per rig and thread.
+
+    `model` is `lite`, `small`, `helvipad`, a checkpoint's path, or `auto`: the best that runs in real time here.
+    `iterations`, `resolution` and `filters` can be assigned between frames.
+    """
+
+    def __init__(
+        self,
+        rig: Rig,
+        model: PathLike = "lite",
+        iterations: int | None = None,
+        device: str = "auto",
+        precision: str = "auto",
+        *,
+        resolution: float = 1.0,
+        filters: Filters | None = None,
+        compile: bool = False,
+    ):
+        check_limits("iterations", iterations or 0)
+        check_limits("resolution", resolution)
+        keep_freed_memory()
+        self.rig, self.device, self._compile = rig, choose_device(str(device)), compile
+        self.dtype = choose_dtype(precision, self.device)
+        self._mask = read_mask(rig)
+        self.model, self.network = load_for_inference(model, self.device, self.dtype)
+        self.conventions = self.network.conventions
+        self.iterations, self.resolution = iterations or self.conventions.iterations, resolution
+        self.filters = filters or Filters()
+        self.aligner, self._cameras = Aligner(rig), CameraWatch(rig)
+        self._pipeline = lru_cache(1)(self._build_pipeline)
+
+    def __call__(self, top: np.ndarray, bottom: np.ndarray) -> Frame:
+        """H × W × 3 uint8 RGB. Raises InputError for unusable images, and RigError while the rig is at fault."""
+        views = self._views(top, bottom)
+        assumed = self.aligner.alignment
+        if assumed and self.device.type == "cuda":  # the GPU starts at once, while the processor checks the alignment
+            frame = self._depth(views, assumed)
+            if self.aligner.update(views) == assumed:
+                return frame
+        else:
+            self.aligner.update(views)
+        assert self.aligner.alignment is not None
+        return self._depth(views, self.aligner.alignment)
+
+    def inspect(self, top: np.ndarray, bottom: np.ndarray) -> None:
+        """Check the cameras and keep the alignment up to date, without computing depth."""
+        self.aligner.update(self._views(top, bottom))
+
+    def match(self, top: np.ndarray, bottom: np.ndarray) -> np.ndarray:
+        """The network alone: dense H × W disparity in pixels, at any size, with no alignment, crop or filter."""
+        return self.match_with_confidence(top, bottom)[0]
+
+    def match_with_confidence(self, top: np.ndarray, bottom: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        check_images(top, bottom)
+        return match(self.network, top, bottom, self.iterations)
+
+    def warm_up(self, width: int = 1920) -> None:
+        """Pay the first frame's allocations, tuning and compilation now, for images of this width."""
+        low, high = self.rig.elevation_deg or FULL_SPHERE
+        if not (self.rig.top.lenses or self.rig.bottom.lenses):  # whose image size is unknown until a frame comes
+            blank = Pyramid(np.zeros((round(width * (high - low) / 360), width, 3), np.uint8))
+            self._depth((blank, blank), self.aligner.alignment or Alignment()).cloud(stride=2)
+
+    def _views(self, top: np.ndarray, bottom: np.ndarray) -> Views:
+        check_images(top, bottom)
+        views = Pyramid(np.ascontiguousarray(top)), Pyramid(np.ascontiguousarray(bottom))
+        self._cameras.check(views)
+        return views
+
+    @torch.inference_mode()
+    def _depth(self, views: Views, alignment: Alignment) -> Frame:
+        alignment = alignment if self.conventions.align else Alignment()
+        return self._pipeline(views[1][0].shape[:2], alignment, self.iterations, self.resolution, self.filters)(views)
+
+    def _build_pipeline(
+        self, shape: tuple[int, int], alignment: Alignment, iterations: int, resolution: float, filters: Filters
+    ) -> Pipeline:
+        width = self.conventions.working_width(self.rig.grid(*shape).width, resolution)
+        rectifier = Rectifier(self.rig, shape, width, self.conventions.band_deg, alignment)
+        parts = (self.network, self.rig, rectifier, self._mask, iterations, filters)
+        return CudaPipeline(*parts, compile=self._compile) if self.device.type == "cuda" else Pipeline(*parts)

@@ -1,0 +1,84 @@
+"""One pair's result."""
+
+from functools import cached_property, lru_cache
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from ..geometry.rig import Rig
+from ..geometry.sphere import Grid
+
+POINT = np.dtype([("x", "<f4"), ("y", "<f4"), ("z", "<f4"), ("rgb", "<u4")])  # rgb is 0x00RRGGBB
+
+
+def to_numpy(tensor: Tensor) -> np.ndarray:
+    if not tensor.is_cuda:
+        return tensor.contiguous().numpy()
+    pinned = torch.empty(tensor.shape, dtype=tensor.dtype, pin_memory=True)
+    return pinned.copy_(tensor).numpy()
+
+
+@lru_cache(4)
+def _rays(grid: Grid, stride: int, device: torch.device) -> Tensor:
+    """3 × rows × columns."""
+    return torch.from_numpy(grid.rays()[::stride, ::stride]).permute(2, 0, 1).contiguous().to(device)
+
+
+class Frame:
+    """Float32 arrays in the bottom camera's own pixels and frame. Each leaves the device when first read."""
+
+    def __init__(self, disparity: Tensor, depth: Tensor, confidence: Tensor, colour: Tensor, grid: Grid, rig: Rig):
+        self._disparity, self._depth, self._confidence, self._colour = disparity, depth, confidence, colour
+        self.grid, self.rig = grid, rig
+
+    @property
+    def elevation_deg(self) -> tuple[float, float]:
+        """(low, high): the band that the arrays cover."""
+        return self.grid.band_deg
+
+    @cached_property
+    def disparity(self) -> np.ndarray:
+        """Degrees; NaN where depth is."""
+        return to_numpy(self._disparity)
+
+    @cached_property
+    def depth(self) -> np.ndarray:
+        """Radial metres; NaN where not to be trusted."""
+        return to_numpy(self._depth)
+
+    @cached_property
+    def confidence(self) -> np.ndarray:
+        """0..1; 0 under the mask."""
+        return to_numpy(self._confidence)
+
+    @cached_property
+    def colour(self) -> np.ndarray:
+        """The bottom image on the same pixels, uint8 RGB."""
+        return to_numpy(self._colour)
+
+    @cached_property
+    def points(self) -> np.ndarray:
+        """rows × columns × 3 metres: x forward, y left, z up."""
+        return to_numpy(torch.stack((_rays(self.grid, 1, self._depth.device) * self._depth).unbind(), dim=-1))
+
+    def cloud(self, stride: int = 1, max_range: float = np.inf, voxel: float = 0.0) -> np.ndarray:
+        """`POINT` records: rows × columns with NaN for the unknown, or with `voxel` 1 × N, one point per cube."""
+        depth = self._depth[::stride, ::stride]
+        xyz = _rays(self.grid, stride, depth.device) * torch.where(depth > max_range, torch.nan, depth)
+        red, green, blue = (plane.int() for plane in self._colour[::stride, ::stride].unbind(2))
+        rgb = blue.add_(green, alpha=1 << 8).add_(red, alpha=1 << 16)
+        cloud = to_numpy(torch.stack([*xyz.view(torch.int32), rgb], dim=-1)).view(POINT)[..., 0]
+        return _one_per_voxel(cloud, voxel)[None] if voxel else cloud
+
+
+def known_points(cloud: np.ndarray) -> np.ndarray:
+    return cloud[~np.isnan(cloud["x"])]
+
+
+def _one_per_voxel(cloud: np.ndarray, voxel: float) -> np.ndarray:
+    points = known_points(cloud)
+    x, y, z = (np.floor(points[axis] / np.float32(voxel)).astype(np.int64) for axis in "xyz")
+    keys = (x << 42) + (y << 21) + z
+    new = np.flatnonzero(np.diff(keys, prepend=keys[:1] - 1))  # neighbours mostly share a voxel: less to sort
+    return points[new[np.sort(np.unique(keys[new], return_index=True)[1])]]

@@ -1,0 +1,158 @@
+"""The steps from two images to a frame, prepared for one image size, alignment and set of filters."""
+
+from collections.abc import Callable
+from functools import cache
+from typing import Any
+
+import cv2
+import numpy as np
+import torch
+import torch.nn.functional as F
+from torch import Tensor
+
+from .errors import InputError
+from .geometry.rectification import Lookup, Rectifier, Resampler, Views
+from .geometry.rig import Rig
+from .geometry.sphere import disparity_from_range, range_from_disparity
+from .mapping.frame import Frame, to_numpy
+from .mapping.validity import mask_on, rows_in_view, trusted
+from .model.network import StereoNetwork
+from .settings import Filters
+
+MAX_MATCH_PIXELS = 6144 * 3072
+
+
+def _tensor(array: np.ndarray) -> Tensor:
+    """Without a copy where PyTorch allows it."""
+    return torch.from_numpy(np.require(array, requirements=["C", "W"]))
+
+
+def _predict(network: StereoNetwork, top: Tensor, bottom: Tensor, iterations: int) -> tuple[Tensor, Tensor]:
+    """H × W × 3 → H × W disparity in pixels, and confidence."""
+    prediction = network(top[None].permute(0, 3, 1, 2), bottom[None].permute(0, 3, 1, 2), iterations)
+    return prediction.disparity[0], prediction.trust[0].float().sigmoid()
+
+
+@torch.inference_mode()
+def match(network: StereoNetwork, top: np.ndarray, bottom: np.ndarray, iterations: int) -> tuple[np.ndarray, np.ndarray]:
+    if top.shape[0] * top.shape[1] > MAX_MATCH_PIXELS:
+        raise InputError(f"match does not scale its input, and its size limit is {MAX_MATCH_PIXELS / 1e6:.0f} megapixels")
+    device = next(network.parameters()).device
+    disparity, confidence = _predict(network, _tensor(top).to(device), _tensor(bottom).to(device), iterations)
+    return to_numpy(disparity), to_numpy(confidence)
+
+
+class Pipeline:
+    """On the CPU, where OpenCV does the resampling."""
+
+    def __init__(
+        self, network: StereoNetwork, rig: Rig, rectifier: Rectifier, mask: np.ndarray | None, iterations: int, filters: Filters
+    ):
+        self.network, self.rig, self.rectifier, self.iterations, self.filters = network, rig, rectifier, iterations, filters
+        self.device, grid = next(network.parameters()).device, rectifier.grid
+        self.back = rectifier.way_back() if rectifier.moves_bottom else None
+        self.in_view = [self._to_device(rows) for rows in rows_in_view(rectifier.top, grid)]
+        # Each output pixel's elevation about the baseline, which is what its range depends on.
+        self.elevation = self._to_device(grid.elevation(self.back.rows).astype(np.float32) if self.back else grid.elevations)
+        usable = mask_on(mask, rig, rectifier.output) & (self.back.inside if self.back else True)
+        self.usable = self._to_device(usable.astype(np.float32))
+
+    def _to_device(self, array: np.ndarray) -> Tensor:
+        return _tensor(array).to(self.device)
+
+    def _resampled_back(self, values: Tensor) -> Tensor:
+        assert self.back is not None
+        return _tensor(cv2.remap(values.numpy(), *self.back[:2], cv2.INTER_LINEAR, borderMode=cv2.BORDER_WRAP))
+
+    def maps(self, top: Tensor, bottom: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+        """Rectified images → disparity in degrees, depth and confidence, in the bottom camera's pixels."""
+        filters, baseline = self.filters, self.rig.baseline
+        pixels, confidence = _predict(self.network, top, bottom, self.iterations)
+        pixels = trusted(pixels, confidence, self.in_view, filters, self.network.config.limits_px[1])
+        if self.back:
+            pixels, confidence = self._resampled_back(pixels), self._resampled_back(confidence)
+        angle = pixels * float(np.radians(self.rectifier.grid.row_deg))
+        legacy = self.network.conventions.labels == "legacy"
+        depth = range_from_disparity(angle, self.elevation, baseline, legacy, torch)
+        if legacy:
+            angle = disparity_from_range(depth, self.elevation, baseline, xp=torch)
+        inside = (depth.clamp(filters.min_range, filters.max_range) == depth) * self.usable
+        unknown = inside.div_(inside)  # 1 or NaN: a product is several times faster than `where` on the CPU
+        return angle.rad2deg().mul_(unknown), depth.mul_(unknown), confidence * self.usable
+
+    def _frame(self, disparity: Tensor, depth: Tensor, confidence: Tensor, colour: Tensor) -> Frame:
+        return Frame(disparity, depth, confidence, colour, self.rectifier.output, self.rig)
+
+    def __call__(self, views: Views) -> Frame:
+        top, bottom = self.rectifier(views)
+        colour = self.rectifier.own_view(views[1]) if self.back else bottom.copy()  # the caller may reuse its buffer
+        return self._frame(*self.maps(_tensor(top), _tensor(bottom)), _tensor(colour))
+
+
+@cache
+def _compiled_maps() -> Callable[..., tuple[Tensor, Tensor, Tensor]]:
+    return torch.compile(Pipeline.maps, dynamic=False)
+
+
+class CudaPipeline(Pipeline):
+    """8-bit frames are uploaded once, and everything after that is one CUDA graph. A call does not wait for it."""
+
+    def __init__(self, *parts: Any, compile: bool):
+        super().__init__(*parts)
+        self._maps = _compiled_maps() if compile else Pipeline.maps
+        rectifier = self.rectifier
+        resamplers = (rectifier.top, rectifier.bottom, rectifier.own_view)
+        self._grids = {id(one): self._sampling_grid(one.lookup, one.size) for one in resamplers if not one.crop}
+        self._back_grid = self._sampling_grid(self.back, self.usable.shape) if self.back else None
+        shape = (2, *rectifier.shape, 3)
+        self._pinned = torch.empty(shape, dtype=torch.uint8, pin_memory=True)
+        self._arriving, self._images = (torch.zeros(shape, dtype=torch.uint8, device=self.device) for _ in range(2))
+        self._uploads, self._consumed = torch.cuda.Stream(self.device), torch.cuda.Event()
+        self._graph = torch.cuda.CUDAGraph()
+        with torch.cuda.device(self.device), torch.backends.cudnn.flags(enabled=True, benchmark=True):
+            self._run()  # cuDNN tunes itself here, which it cannot do while a graph is being recorded
+            with torch.cuda.graph(self._graph, capture_error_mode="thread_local"):
+                self._results = self._run()
+
+    def _sampling_grid(self, lookup: Lookup, size: tuple[int, ...]) -> Tensor:
+        """For `_sample`, which adds a wrapped column on each side."""
+        columns, rows = (self._to_device(x) for x in lookup[:2])
+        return torch.stack([(columns + 1.5) / (size[1] + 2), (rows + 0.5) / size[0]], dim=-1)[None] * 2 - 1
+
+    @staticmethod
+    def _sample(planes: Tensor, grid: Tensor) -> Tensor:
+        wrapped = torch.cat([planes[..., -1:], planes, planes[..., :1]], dim=-1)
+        return F.grid_sample(wrapped[None], grid, padding_mode="border", align_corners=False)[0]
+
+    def _resampled_back(self, values: Tensor) -> Tensor:
+        assert self._back_grid is not None
+        return self._sample(values[None], self._back_grid)[0]
+
+    def _resampled(self, image: Tensor, resampler: Resampler) -> Tensor:
+        if resampler.crop and not resampler.level:
+            return image[resampler.crop]
+        planes = image.permute(2, 0, 1).float()
+        if resampler.level:
+            planes = F.adaptive_avg_pool2d(planes, resampler.size)
+        planes = planes[:, resampler.crop] if resampler.crop else self._sample(planes, self._grids[id(resampler)])
+        return planes.permute(1, 2, 0).round().to(torch.uint8, memory_format=torch.contiguous_format)
+
+    def _run(self) -> tuple[Tensor, ...]:
+        rectifier = self.rectifier
+        top, bottom = self._resampled(self._images[0], rectifier.top), self._resampled(self._images[1], rectifier.bottom)
+        colour = self._resampled(self._images[1], rectifier.own_view) if self.back else bottom
+        return *self._maps(self, top, bottom), colour
+
+    def __call__(self, views: Views) -> Frame:
+        """Uploads have their own stream and buffer, so one frame's overlaps the last frame's inference."""
+        with torch.cuda.device(self.device):
+            self._consumed.synchronize()
+            with torch.cuda.stream(self._uploads):
+                for view, pinned, arriving in zip(views, self._pinned, self._arriving, strict=True):
+                    np.copyto(pinned.numpy(), view[0])
+                    arriving.copy_(pinned, non_blocking=True)
+            torch.cuda.current_stream().wait_stream(self._uploads)
+            self._images.copy_(self._arriving)
+            self._consumed.record()
+            self._graph.replay()
+            return self._frame(*(result.clone() for result in self._results))

@@ -1,0 +1,1 @@
+"""The ROS edge. Only `node` and its helpers import rclpy; bags share the pairing and the message conversion."""

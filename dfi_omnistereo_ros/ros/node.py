@@ -1,0 +1,165 @@
+"""The `omnistereo` node."""
+
+import logging
+import os
+import signal
+import threading
+import time
+from functools import partial
+from typing import Any
+
+import rclpy
+from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus, KeyValue
+from rclpy.clock import Clock, ClockType
+from rclpy.executors import SingleThreadedExecutor
+from rclpy.node import Node
+from rclpy.qos_overriding_options import QoSOverridingOptions
+from rclpy.signals import SignalHandlerOptions
+
+from ..errors import InputError
+from .camera_input import CameraInput
+from .messages import OUTPUTS
+from .pairing import Pair, Pairer
+from .parameters import Parameters
+from .processor import images_of, offer, outputs_of
+from .status import ERROR, Status
+from .transport import make_message, message_class
+
+_REPEAT_LOG_SECONDS = 5.0
+
+
+class OmniStereoNode(Node):
+    """The executor only pairs frames. A worker thread takes the newest pair, so a slow model never queues old ones."""
+
+    def __init__(self, **options: Any):
+        super().__init__("omnistereo", **options)
+        self.parameters, self.status, self.pairer = Parameters(self), Status(), Pairer[Any](0)
+        self._logged: dict[str, float] = {}
+        logging.getLogger("dfi_omnistereo_ros").addHandler(_Relay(self))
+        self.estimator = self.parameters.settings.make_estimator()
+        self.estimator.warm_up()
+        overridable = QoSOverridingOptions.with_default_policies()
+        self._outputs = {  # reliable, which both kinds of listener can hear
+            name: self.create_publisher(message_class(typename), f"~/{name}", 2, qos_overriding_options=overridable)
+            for name, typename in OUTPUTS.items()
+        }
+        self._diagnostics = self.create_publisher(DiagnosticArray, "/diagnostics", 10)
+        self._newest: tuple[Pair, float] | None = None
+        self._wake, self._stopping, self._band = threading.Condition(), False, ""
+        self._inputs = [
+            CameraInput(self, f"{name}/image_raw", partial(self._on_image, index)) for index, name in enumerate(("top", "bottom"))
+        ]
+        steady = Clock(clock_type=ClockType.STEADY_TIME)  # simulated time stands still without /clock
+        self.create_timer(0.1, self._follow_cameras, clock=steady)
+        self.create_timer(1.0, self._report, clock=steady)
+        self._worker = threading.Thread(target=self._work, name="inference", daemon=True)
+        self._worker.start()
+        estimator = self.estimator
+        self.get_logger().info(f"ready: model {estimator.model} on {estimator.device}, {estimator.dtype}")
+
+    def stop(self, patience: float) -> bool:
+        """Returns whether the worker has ended."""
+        with self._wake:
+            self._stopping = True
+            self._wake.notify()
+        self._worker.join(patience)
+        return not self._worker.is_alive()
+
+    def warn(self, text: str) -> None:
+        """Logs each kind of message at most every few seconds."""
+        kind, now = "".join(letter for letter in text if letter.isalpha()), time.monotonic()
+        self._logged = {key: when for key, when in list(self._logged.items()) if now - when < _REPEAT_LOG_SECONDS}
+        if kind not in self._logged:
+            self._logged[kind] = now
+            self.get_logger().warning(text)
+
+    def _follow_cameras(self) -> None:
+        for camera in self._inputs:
+            camera.follow()
+
+    def _on_image(self, camera: int, message: Any) -> None:
+        self.status.cameras[camera].tick()
+        for pair in offer(self.pairer, camera, message, self.parameters.settings):
+            self.status.pairs.tick()
+            with self._wake:
+                self.status.superseded += self._newest is not None
+                self._newest = pair, time.monotonic()
+                self._wake.notify()
+
+    def _work(self) -> None:
+        while True:
+            with self._wake:
+                self._wake.wait_for(lambda: self._newest or self._stopping)
+                newest, self._newest = self._newest, None
+            if self._stopping or newest is None:
+                return
+            try:
+                self._process(*newest)
+                self.status.fault = ""
+            except Exception as error:  # out of memory, for one, must cost a frame and not the node
+                cause = str(error).partition("\n")[0]
+                self.status.fault = cause if isinstance(error, InputError) else f"inference failed: {type(error).__name__}: {cause}"
+                self.status.refused += 1
+                self.warn(f"frame dropped: {self.status.fault}")
+
+    def _process(self, pair: Pair, arrival: float) -> None:
+        settings = self.parameters.settings
+        wanted = [name for name, publisher in self._outputs.items() if publisher.get_subscription_count()]
+        self.status.listened_to = bool(wanted)
+        if not wanted:
+            return self.estimator.inspect(*images_of(pair))
+        frame = settings.tune(self.estimator)(*images_of(pair))
+        for name, message in outputs_of(frame, pair, wanted, settings, make_message):
+            self._outputs[name].publish(message)
+        self._band = "{:g} {:g}".format(*frame.elevation_deg)
+        self.status.outputs.tick()
+        self.status.latencies.append(time.monotonic() - arrival)
+
+    def _report(self) -> None:
+        aligner, skew = self.estimator.aligner, self.pairer.skew
+        silent = [camera.topic for camera in self._inputs if not camera.has_publisher]
+        level, text = self.status.verdict(silent, skew, self.parameters.settings.max_skew)
+        if level == ERROR and text != self.status.fault:
+            self.warn(text)
+        alignment = aligner.alignment
+        figures = self.status.figures() | {
+            "dropped_unpaired": str(self.pairer.unpaired),
+            "skew_ms": "unknown" if skew is None else f"{skew / 1e6:.1f}",
+            "alignment_rpy_deg": "{:.3f} {:.3f} {:.3f}".format(*alignment.rotation_deg) if alignment else "unknown",
+            "alignment_error_deg": f"{aligner.error_deg:.3f}",
+            "realignments": str(aligner.knocks),
+            "elevation_deg": self._band,
+            "model": self.estimator.model,
+        }
+        values = [KeyValue(key=key, value=value) for key, value in figures.items()]
+        name = self.get_fully_qualified_name()
+        report = DiagnosticArray(status=[DiagnosticStatus(level=bytes([level]), name=name, message=text, hardware_id=name, values=values)])
+        report.header.stamp = self.get_clock().now().to_msg()
+        self._diagnostics.publish(report)
+
+
+class _Relay(logging.Handler):
+    """The library's warnings go to the ROS log and to /diagnostics."""
+
+    def __init__(self, node: OmniStereoNode):
+        super().__init__()
+        self._node = node
+
+    def emit(self, record: logging.LogRecord) -> None:
+        self._node.status.notice = record.getMessage(), time.monotonic()
+        self._node.warn(record.getMessage())
+
+
+def spin(arguments: list[str]) -> None:
+    rclpy.init(args=arguments, signal_handler_options=SignalHandlerOptions.NO)
+    node, executor, interrupted = OmniStereoNode(), SingleThreadedExecutor(), threading.Event()
+    for number in (signal.SIGINT, signal.SIGTERM):  # `ros2 launch` sends SIGINT a second time, during clean-up
+        signal.signal(number, lambda *_: interrupted.set())
+    executor.add_node(node)
+    while not interrupted.is_set():
+        executor.spin_once(timeout_sec=0.1)
+    idle = node.stop(patience=0.3)
+    node.destroy_node()
+    rclpy.shutdown()
+    if not idle:
+        os._exit(0)  # an inference cannot be interrupted, and Python aborts if it exits beneath one

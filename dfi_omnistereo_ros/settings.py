@@ -1,0 +1,97 @@
+"""Every setting, described once. Node parameters, launch arguments and command-line options are made from these."""
+
+from dataclasses import dataclass, field, fields, replace
+from typing import TYPE_CHECKING, Any
+
+from .errors import InputError
+
+if TYPE_CHECKING:
+    from .estimator import DepthEstimator
+    from .geometry.rig import Rig
+
+
+def _setting(default: Any, about: str, limits: tuple[float, float] | None = None, live: bool = True) -> Any:
+    """`live` settings can be changed while the node runs."""
+    return field(default=default, metadata={"about": about, "limits": limits, "live": live})
+
+
+def check_limits(name: str, value: Any) -> None:
+    if limits := Settings.__dataclass_fields__[name].metadata["limits"]:
+        if not limits[0] <= value <= limits[1]:
+            raise InputError(f"{name} must be from {limits[0]:g} to {limits[1]:g}, not {value}")
+
+
+@dataclass(frozen=True)
+class Filters:
+    """Which pixels become NaN."""
+
+    min_confidence: float = _setting(0.5, "Least confidence of a pixel that is kept.", (0, 1))
+    min_range: float = _setting(0.3, "Nearest range that is kept, metres.", (0, 1000))
+    max_range: float = _setting(20.0, "Farthest range that is kept, metres.", (0.1, 1000))
+    max_step_px: float = _setting(2.5, "Largest disparity step within 3 x 3 pixels; more is a depth edge.", (0.1, 128))
+
+    def __post_init__(self) -> None:
+        for setting in fields(self):
+            check_limits(setting.name, getattr(self, setting.name))
+        if self.min_range >= self.max_range:
+            raise InputError(f"min_range ({self.min_range}) must be below max_range ({self.max_range})")
+
+
+@dataclass(frozen=True)
+class EstimatorSettings(Filters):
+    baseline: float = _setting(0.0, "Metres between the cameras' centres. Give this or rig.", live=False)
+    rig: str = _setting("", "A rig file, as calibrate writes.", live=False)
+    elevation_deg: tuple[float, float] = _setting((-90.0, 90.0), "Lowest and highest elevation in the images.", live=False)
+    mask: str = _setting("", "An image, black where the bottom camera sees the robot.", live=False)
+    model: str = _setting("auto", "auto, lite, small, helvipad or a checkpoint's path.", live=False)
+    device: str = _setting("auto", "auto, cpu, cuda or cuda:N.", live=False)
+    precision: str = _setting("auto", "auto, fp32, bf16 or fp16.", live=False)
+    compile: bool = _setting(False, "Compile the network on CUDA: a minute at start-up, for faster frames.", live=False)
+    iterations: int = _setting(0, "Refinement steps; 0 is the model's own count.", (0, 64))
+    resolution: float = _setting(1.0, "Share of the full working width; 0.5 is about four times as fast.", (0.1, 1))
+
+    def make_rig(self) -> "Rig":
+        """The rig file if there is one; baseline, elevation_deg and mask override it."""
+        from .geometry.rig import Rig
+        from .geometry.sphere import FULL_SPHERE
+
+        if not self.rig and not self.baseline:
+            raise InputError("the baseline is missing or zero: give it in metres, or give a rig file")
+        rig = Rig.load(self.rig) if self.rig else Rig(self.baseline)
+        band = rig.elevation_deg if self.elevation_deg == FULL_SPHERE else self.elevation_deg
+        return replace(rig, baseline=self.baseline or rig.baseline, elevation_deg=band, mask=self.mask or rig.mask)
+
+    def make_estimator(self, rig: "Rig | None" = None) -> "DepthEstimator":
+        rig = rig or self.make_rig()  # before the slow import, so that a bad rig is refused at once
+        from .estimator import DepthEstimator
+
+        return self.tune(DepthEstimator(rig, self.model, device=self.device, precision=self.precision, compile=self.compile))
+
+    def tune(self, estimator: "DepthEstimator") -> "DepthEstimator":
+        """Apply the live settings."""
+        estimator.iterations = self.iterations or estimator.conventions.iterations
+        estimator.resolution = self.resolution
+        estimator.filters = Filters(**{setting.name: getattr(self, setting.name) for setting in fields(Filters)})
+        return estimator
+
+
+@dataclass(frozen=True)
+class Settings(EstimatorSettings):
+    """With pairing and messages: what the node and `bag` take."""
+
+    max_skew: float = _setting(0.02, "Largest gap between the stamps of a pair, seconds.", (0, 10))
+    top_delay: float = _setting(0.0, "Seconds by which the top camera's stamps lag its exposure.", (-10, 10))
+    bottom_delay: float = _setting(0.0, "The same for the bottom camera; it shifts the outputs' stamps too.", (-10, 10))
+    frame_id: str = _setting("", "Frame of the outputs; the bottom image's if empty.")
+    cloud_stride: int = _setting(2, "Take every Nth row and column for the cloud.", (1, 64))
+    cloud_voxel: float = _setting(0.0, "Keep one point per cube of this size, metres; 0 keeps the cloud organized.", (0, 10))
+    cloud_max_range: float = _setting(20.0, "Farthest point of the cloud, metres.", (0.1, 1000))
+    camera_height: float = _setting(0.0, "Bottom camera above the floor, metres; 0 finds the floor in each frame.", (0, 20))
+    scan_min_height: float = _setting(0.12, "Lowest obstacle in the scan, metres above the floor.", (0, 20))
+    scan_max_height: float = _setting(1.8, "Highest obstacle in the scan, metres above the floor.", (0, 20))
+    scan_max_range: float = _setting(8.0, "Farthest obstacle in the scan, metres.", (0.5, 100))
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.scan_min_height >= self.scan_max_height:
+            raise InputError(f"scan_min_height ({self.scan_min_height}) must be below scan_max_height ({self.scan_max_height})")
