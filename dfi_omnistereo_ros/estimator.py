@@ -52,18 +52,14 @@ class DepthEstimator:
         self.aligner, self._cameras = Aligner(rig), CameraWatch(rig)
         self._pipeline = lru_cache(1)(self._build_pipeline)
 
+    @torch.inference_mode()
     def __call__(self, top: np.ndarray, bottom: np.ndarray) -> Frame:
         """H × W × 3 uint8 RGB. Raises InputError for unusable images, and RigError while the rig is at fault."""
-        views = self._views(top, bottom)
-        assumed = self.aligner.alignment
-        if assumed and self.device.type == "cuda":  # the GPU starts at once, while the processor checks the alignment
-            frame = self._depth(views, assumed)
-            if self.aligner.update(views) == assumed:
-                return frame
-        else:
-            self.aligner.update(views)
-        assert self.aligner.alignment is not None
-        return self._depth(views, self.aligner.alignment)
+        views, assumed = self._views(top, bottom), self.aligner.alignment
+        # A GPU starts at once, while the processor checks that the alignment still holds.
+        early = self.pipeline_for(bottom.shape[:2])(views) if assumed and self.device.type == "cuda" else None
+        alignment = self.aligner.update(views)
+        return early if early and alignment == assumed else self.pipeline_for(bottom.shape[:2])(views)
 
     def inspect(self, top: np.ndarray, bottom: np.ndarray) -> None:
         """Check the cameras and keep the alignment up to date, without computing depth."""
@@ -77,12 +73,13 @@ class DepthEstimator:
         check_images(top, bottom)
         return match(self.network, top, bottom, self.iterations)
 
+    @torch.inference_mode()
     def warm_up(self, width: int = 1920) -> None:
         """Pay the first frame's allocations, tuning and compilation now, for images of this width."""
         low, high = self.rig.elevation_deg or FULL_SPHERE
         if not (self.rig.top.lenses or self.rig.bottom.lenses):  # whose image size is unknown until a frame comes
             blank = Pyramid(np.zeros((round(width * (high - low) / 360), width, 3), np.uint8))
-            self._depth((blank, blank), self.aligner.alignment or Alignment()).cloud(stride=2)
+            self.pipeline_for(blank[0].shape[:2])((blank, blank)).cloud(stride=2)
 
     def _views(self, top: np.ndarray, bottom: np.ndarray) -> Views:
         check_images(top, bottom)
@@ -90,10 +87,10 @@ class DepthEstimator:
         self._cameras.check(views)
         return views
 
-    @torch.inference_mode()
-    def _depth(self, views: Views, alignment: Alignment) -> Frame:
-        alignment = alignment if self.conventions.align else Alignment()
-        return self._pipeline(views[1][0].shape[:2], alignment, self.iterations, self.resolution, self.filters)(views)
+    def pipeline_for(self, shape: tuple[int, int]) -> Pipeline:
+        """For images of this height and width, under the present alignment and settings."""
+        alignment = (self.conventions.align and self.aligner.alignment) or Alignment()
+        return self._pipeline(shape, alignment, self.iterations, self.resolution, self.filters)
 
     def _build_pipeline(
         self, shape: tuple[int, int], alignment: Alignment, iterations: int, resolution: float, filters: Filters

@@ -5,6 +5,7 @@ import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any, TypeVar
 
 import yaml
@@ -74,3 +75,20 @@ def atomic(path: PathLike) -> Iterator[Path]:
         os.replace(scratch / path.name, path)
     finally:
         shutil.rmtree(scratch)
+
+
+def refuse_existing(path: Path) -> None:
+    if os.path.lexists(path):
+        raise InputError(f"{path} exists already, and is never overwritten: choose another name")
+
+
+@contextmanager
+def into_folder(folder: Path) -> Iterator[Path]:
+    """Yields a scratch folder, whose files move into `folder` only if the block ends well."""
+    if folder.exists() and not folder.is_dir():
+        raise InputError(f"cannot write into {folder}: it is a file")
+    folder.mkdir(parents=True, exist_ok=True)
+    with TemporaryDirectory(".partial", ".", folder) as scratch:
+        yield Path(scratch)
+        for file in Path(scratch).iterdir():
+            os.replace(file, folder / file.name)

@@ -25,8 +25,8 @@ def _read(path: PathLike) -> np.ndarray:
         raise InputError(f"cannot read {path}: {error.strerror}") from error
 
 
-def _decode(data: np.ndarray, source: object, flags: int) -> np.ndarray:
-    """Pillow reads the header, so that a huge image is refused before any memory is spent. OpenCV decodes faster."""
+def _verify(data: np.ndarray, source: object) -> None:
+    """Pillow reads the header and checksums, so that a huge image is refused before any memory is spent."""
     too_large = f"{source} is past the size limit of {MAX_PIXELS / 1e6:.0f} megapixels"
     try:
         with warnings.catch_warnings():
@@ -34,14 +34,22 @@ def _decode(data: np.ndarray, source: object, flags: int) -> np.ndarray:
             header = Image.open(io.BytesIO(data.data))
         if header.width * header.height > MAX_PIXELS:
             raise InputError(too_large)
-        header.verify()  # libpng would print its own complaint
+        header.verify()
     except Image.DecompressionBombError as error:
         raise InputError(too_large) from error
     except (OSError, SyntaxError) as error:
         raise InputError(f"{source} is not a readable image") from error
+
+
+def _decode(data: np.ndarray, source: object, flags: int) -> np.ndarray:
+    _verify(data, source)
     if (image := cv2.imdecode(data, flags)) is None:
         raise InputError(f"{source} is not a readable image: it is damaged or cut short")
     return image
+
+
+def verify(path: PathLike) -> None:
+    _verify(_read(path), path)
 
 
 def to_8_bits(image: np.ndarray) -> np.ndarray:

@@ -20,6 +20,7 @@ from .model.network import StereoNetwork
 from .settings import Filters
 
 MAX_MATCH_PIXELS = 6144 * 3072
+_LEAST_DISPARITY_DEG = 0.048  # the paper's clamp
 
 
 def _tensor(array: np.ndarray) -> Tensor:
@@ -43,10 +44,10 @@ def match(network: StereoNetwork, top: np.ndarray, bottom: np.ndarray, iteration
 
 
 class Pipeline:
-    """On the CPU, where OpenCV does the resampling."""
+    """OpenCV does the resampling. Without `filters` every pixel gets a depth, as evaluation needs."""
 
     def __init__(
-        self, network: StereoNetwork, rig: Rig, rectifier: Rectifier, mask: np.ndarray | None, iterations: int, filters: Filters
+        self, network: StereoNetwork, rig: Rig, rectifier: Rectifier, mask: np.ndarray | None, iterations: int, filters: Filters | None
     ):
         self.network, self.rig, self.rectifier, self.iterations, self.filters = network, rig, rectifier, iterations, filters
         self.device, grid = next(network.parameters()).device, rectifier.grid
@@ -62,13 +63,18 @@ class Pipeline:
 
     def _resampled_back(self, values: Tensor) -> Tensor:
         assert self.back is not None
-        return _tensor(cv2.remap(values.numpy(), *self.back[:2], cv2.INTER_LINEAR, borderMode=cv2.BORDER_WRAP))
+        return self._to_device(cv2.remap(to_numpy(values), *self.back[:2], cv2.INTER_LINEAR, borderMode=cv2.BORDER_WRAP))
 
-    def maps(self, top: Tensor, bottom: Tensor) -> tuple[Tensor, Tensor, Tensor]:
-        """Rectified images → disparity in degrees, depth and confidence, in the bottom camera's pixels."""
+    def predict(self, top: Tensor, bottom: Tensor) -> tuple[Tensor, Tensor]:
+        return _predict(self.network, top, bottom, self.iterations)
+
+    def maps(self, pixels: Tensor, confidence: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+        """The network's output → disparity in degrees, depth and confidence, in the bottom camera's pixels."""
         filters, baseline = self.filters, self.rig.baseline
-        pixels, confidence = _predict(self.network, top, bottom, self.iterations)
-        pixels = trusted(pixels, confidence, self.in_view, filters, self.network.config.limits_px[1])
+        if filters:
+            pixels = trusted(pixels, confidence, self.in_view, filters, self.network.config.limits_px[1])
+        else:
+            pixels = pixels.clamp(min=_LEAST_DISPARITY_DEG / self.rectifier.grid.row_deg)
         if self.back:
             pixels, confidence = self._resampled_back(pixels), self._resampled_back(confidence)
         angle = pixels * float(np.radians(self.rectifier.grid.row_deg))
@@ -76,7 +82,8 @@ class Pipeline:
         depth = range_from_disparity(angle, self.elevation, baseline, legacy, torch)
         if legacy:
             angle = disparity_from_range(depth, self.elevation, baseline, xp=torch)
-        inside = (depth.clamp(filters.min_range, filters.max_range) == depth) * self.usable
+        limits = (filters.min_range, filters.max_range) if filters else (-np.inf, np.inf)
+        inside = (depth.clamp(*limits) == depth) * self.usable
         unknown = inside.div_(inside)  # 1 or NaN: a product is several times faster than `where` on the CPU
         return angle.rad2deg().mul_(unknown), depth.mul_(unknown), confidence * self.usable
 
@@ -86,12 +93,13 @@ class Pipeline:
     def __call__(self, views: Views) -> Frame:
         top, bottom = self.rectifier(views)
         colour = self.rectifier.own_view(views[1]) if self.back else bottom.copy()  # the caller may reuse its buffer
-        return self._frame(*self.maps(_tensor(top), _tensor(bottom)), _tensor(colour))
+        return self._frame(*self.maps(*self.predict(self._to_device(top), self._to_device(bottom))), self._to_device(colour))
 
 
 @cache
-def _compiled_maps() -> Callable[..., tuple[Tensor, Tensor, Tensor]]:
-    return torch.compile(Pipeline.maps, dynamic=False)
+def _compiled_predict() -> Callable[..., tuple[Tensor, Tensor]]:
+    """Shared by all pipelines, so that a new alignment or threshold compiles nothing."""
+    return torch.compile(_predict, dynamic=False)
 
 
 class CudaPipeline(Pipeline):
@@ -99,7 +107,7 @@ class CudaPipeline(Pipeline):
 
     def __init__(self, *parts: Any, compile: bool):
         super().__init__(*parts)
-        self._maps = _compiled_maps() if compile else Pipeline.maps
+        self._predict = _compiled_predict() if compile else _predict
         rectifier = self.rectifier
         resamplers = (rectifier.top, rectifier.bottom, rectifier.own_view)
         self._grids = {id(one): self._sampling_grid(one.lookup, one.size) for one in resamplers if not one.crop}
@@ -141,7 +149,7 @@ class CudaPipeline(Pipeline):
         rectifier = self.rectifier
         top, bottom = self._resampled(self._images[0], rectifier.top), self._resampled(self._images[1], rectifier.bottom)
         colour = self._resampled(self._images[1], rectifier.own_view) if self.back else bottom
-        return *self._maps(self, top, bottom), colour
+        return *self.maps(*self._predict(self.network, top, bottom, self.iterations)), colour
 
     def __call__(self, views: Views) -> Frame:
         """Uploads have their own stream and buffer, so one frame's overlaps the last frame's inference."""

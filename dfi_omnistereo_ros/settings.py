@@ -9,6 +9,8 @@ if TYPE_CHECKING:
     from .estimator import DepthEstimator
     from .geometry.rig import Rig
 
+OUTPUT_NAMES = ("points", "scan", "depth", "disparity", "confidence", "preview")
+
 
 def _setting(default: Any, about: str, limits: tuple[float, float] | None = None, live: bool = True) -> Any:
     """`live` settings can be changed while the node runs."""

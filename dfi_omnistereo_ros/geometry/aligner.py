@@ -9,7 +9,7 @@ import numpy as np
 
 from ..errors import RigError
 from . import features
-from .alignment import Alignment, Fit, Matches, fit, rough_rotation, simplest_fit
+from .alignment import Alignment, Fit, Matches, fit, pooled, rough_rotation, simplest_fit
 from .rectification import Rectifier, Views
 from .rig import Rig
 
@@ -42,34 +42,31 @@ class Aligner:
     def update(self, views: Views) -> Alignment:
         self._age += 1
         if self.alignment is None:
-            return self._adopt(self._measure(views, None))
+            return self._adopt(self.measure(views, None))
         self._calm = max(self._calm - 1, 0)
         moved = self._watch(views, self.alignment)
         if moved > (1.5 * self._false_alarm if self._calm else 0):
-            measured = self._measure(views, self.alignment)
+            measured = self.measure(views, self.alignment)
             if (angle := measured.alignment.degrees_from(self.alignment)) > max(_KNOCK_DEG, 5 * measured.doubt_deg):
                 log.warning(f"a camera has moved by {angle:.2f}°: aligning again")
                 self.knocks += 1
                 return self._adopt(measured)
             self._false_alarm, self._calm = moved, _CALM_FRAMES
         elif self._learning and self._age % _LEARN_EVERY == 0:
-            self.learn(views)
+            self._learn(views)
         return self.alignment
 
-    def learn(self, views: Views) -> None:
+    def _learn(self, views: Views) -> None:
         """Add a frame to those that the estimate rests on."""
         assert self.alignment is not None
         matches, pixel = self._track(views, self.alignment, _FINE_WIDTH, _FINE_CORNERS)
         if len(matches.top) >= _MIN_MATCHES:
             self.evidence.append(matches)
-            better = simplest_fit(self.pooled_matches(), self.alignment, pixel).alignment
+            better = simplest_fit(pooled(self.evidence), self.alignment, pixel).alignment
             # Every change rebuilds the resampling, so those far below a pixel are passed over.
             if better.degrees_from(self.alignment) > 0.01 or np.ptp([better.direction, self.alignment.direction], axis=0).max() > 2e-3:
                 self.alignment = better
         self._learning = len(self.evidence) < LEARNING_FRAMES
-
-    def pooled_matches(self) -> Matches:
-        return Matches(*(np.concatenate(rays) for rays in zip(*self.evidence, strict=True)))
 
     def _adopt(self, measured: Fit) -> Alignment:
         self.evidence.clear()
@@ -78,7 +75,7 @@ class Aligner:
         self.error_deg = self.alignment.error_deg(measured.inliers)
         return self.alignment
 
-    def _greys(self, views: Views, alignment: Alignment, width: int) -> tuple[Rectifier, np.ndarray, np.ndarray]:
+    def greys(self, views: Views, alignment: Alignment, width: int) -> tuple[Rectifier, np.ndarray, np.ndarray]:
         shape = views[1][0].shape[:2]
         rectifier = self._rectifier(shape, min(width, self.rig.grid(*shape).width), alignment)
         top, bottom = (cv2.cvtColor(image, cv2.COLOR_RGB2GRAY) for image in rectifier(views))
@@ -86,7 +83,7 @@ class Aligner:
 
     def _track(self, views: Views, alignment: Alignment, width: int, count: int) -> tuple[Matches, float]:
         """Returns the matches, and the angle of a pixel."""
-        rectifier, top, bottom = self._greys(views, alignment, width)
+        rectifier, top, bottom = self.greys(views, alignment, width)
         points = features.corners(bottom, count)
         self._corners = len(points)
         positions = features.track(top, bottom, points, 13 if bottom.shape[1] > 1000 else 9)
@@ -117,7 +114,7 @@ class Aligner:
             raise RigError(fault)
         return refined
 
-    def _measure(self, views: Views, guess: Alignment | None) -> Fit:
+    def measure(self, views: Views, guess: Alignment | None) -> Fit:
         """The alignment that this frame alone shows."""
         measured = self._refine(views, guess) if guess else None
         if not (guess and measured and measured.alignment.degrees_from(guess) < 1):
@@ -132,7 +129,7 @@ class Aligner:
         return measured
 
     def _search(self, views: Views) -> Alignment:
-        rectifier, top, bottom = self._greys(views, Alignment(), _SEARCH_WIDTH)
+        rectifier, top, bottom = self.greys(views, Alignment(), _SEARCH_WIDTH)
         matches = rectifier.matches(*features.match_anywhere(top, bottom))
         if len(matches.top) >= _MIN_MATCHES // 2:
             found = fit(matches, rough_rotation(matches), 2 * np.pi / bottom.shape[1], lean=False)

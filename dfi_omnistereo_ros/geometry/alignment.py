@@ -1,5 +1,6 @@
 """How the cameras sit relative to each other, and fitting that to matched directions."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple
@@ -20,6 +21,10 @@ class Matches(NamedTuple):
 
     top: np.ndarray
     bottom: np.ndarray
+
+
+def pooled(parts: Iterable[Matches]) -> Matches:
+    return Matches(*(np.concatenate(rays) for rays in zip(*parts, strict=True)))
 
 
 @dataclass(frozen=True)

@@ -54,6 +54,17 @@ def working_grid(source: Grid, width: int, band_deg: tuple[float, float]) -> Gri
     return Grid(end - first, width, (round(high - end * scaled.row_deg, 9), round(high - first * scaled.row_deg, 9)))
 
 
+def regridded(values: np.ndarray, source: Grid, target: Grid, interpolation: int = cv2.INTER_LINEAR) -> np.ndarray:
+    """NaN where `source` does not reach."""
+    if source == target:
+        return values
+    where = Lookup.within(*source.pixel(target.rays()), source.height)
+    result = cv2.remap(values, *where[:2], interpolation, borderMode=cv2.BORDER_WRAP)
+    if not where.inside.all():
+        result[~where.inside] = np.nan
+    return result
+
+
 def upright(grid: Grid, camera: Camera) -> Grid:
     """The band of `grid` when the camera is turned the right way up, or back."""
     return Grid(grid.height, grid.width, (-grid.band_deg[1], -grid.band_deg[0])) if camera.upside_down else grid
@@ -111,7 +122,7 @@ class Rectifier:
         cameras = (rig.top, rig.bottom)
         frames = [_UPSIDE_DOWN @ m if camera.upside_down else m for camera, m in zip(cameras, alignment.frames, strict=True)]
         self.top, self.bottom = (Resampler(c, shape, source, self.grid, m) for c, m in zip(cameras, frames, strict=True))
-        self._bottom_frame = frames[1]
+        self.bottom_frame = frames[1]
         self.moves_bottom = not np.array_equal(frames[1], np.eye(3))
         self.own_view = Resampler(rig.bottom, shape, source, self.output, np.eye(3)) if self.moves_bottom else self.bottom
 
@@ -120,7 +131,7 @@ class Rectifier:
 
     def way_back(self) -> Lookup:
         """Where each `output` pixel lies in `grid`."""
-        return Lookup.within(*self.grid.pixel(_turned(self.output, self._bottom_frame.T)), self.grid.height)
+        return Lookup.within(*self.grid.pixel(_turned(self.output, self.bottom_frame.T)), self.grid.height)
 
     def matches(self, top: np.ndarray, bottom: np.ndarray) -> Matches:
         """N × 2 (column, row) positions in the rectified images → rays in each camera's upright frame."""

@@ -106,9 +106,9 @@ class Rig:
         folder = Path(path).expanduser().resolve().parent
         return replace(rig, mask=str(folder / Path(rig.mask).expanduser())) if rig.mask else rig
 
-    def save(self, path: PathLike) -> None:
+    def save(self, path: PathLike, note: str = "") -> None:
         mask = str(Path(self.mask).resolve()) if self.mask else None
-        lines = []
+        lines = [f"# {line}" for line in note.splitlines()]
         for key, value in {"version": FORMAT_VERSION, **asdict(self), "mask": mask}.items():
             lines += [f"\n# {_COMMENTS[key]}"] if key in _COMMENTS else []
             flow = None if isinstance(value, tuple | dict) else False

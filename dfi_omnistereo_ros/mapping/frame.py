@@ -37,6 +37,12 @@ class Frame:
         """(low, high): the band that the arrays cover."""
         return self.grid.band_deg
 
+    def finished(self) -> "Frame":
+        """Wait for the device: a GPU may still be computing this frame."""
+        if self._depth.is_cuda:
+            torch.cuda.synchronize(self._depth.device)
+        return self
+
     @cached_property
     def disparity(self) -> np.ndarray:
         """Degrees; NaN where depth is."""
@@ -74,6 +80,11 @@ class Frame:
 
 def known_points(cloud: np.ndarray) -> np.ndarray:
     return cloud[~np.isnan(cloud["x"])]
+
+
+def colours_of(points: np.ndarray) -> np.ndarray:
+    """N `POINT` records → N × 3 uint8 RGB."""
+    return np.ascontiguousarray(points["rgb"]).view(np.uint8).reshape(-1, 4)[:, 2::-1]
 
 
 def _one_per_voxel(cloud: np.ndarray, voxel: float) -> np.ndarray:

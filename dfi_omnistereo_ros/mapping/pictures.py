@@ -5,6 +5,8 @@ from collections.abc import Sequence
 import cv2
 import numpy as np
 
+from .frame import colours_of
+
 _TURBO = cv2.applyColorMap(np.arange(256, dtype=np.uint8), cv2.COLORMAP_TURBO).reshape(256, 1, 3)[..., ::-1].copy()
 _TURBO[0] = 0
 _NEAR, _FAR = 0.5, 20.0  # metres at the ends of the logarithmic depth scale
@@ -57,5 +59,5 @@ def plan_view(cloud: np.ndarray, reach: float = 8.0, size: int = 800, below: flo
     points = points[np.argsort(points["z"])]
     rows, columns = (((1 - points[axis] / reach) * (size - 1) / 2).astype(int) for axis in "xy")
     picture = np.full((size, size, 3), 32, np.uint8)
-    picture[rows, columns] = np.ascontiguousarray(points["rgb"]).view(np.uint8).reshape(-1, 4)[:, 2::-1]
+    picture[rows, columns] = colours_of(points)
     return picture

@@ -7,6 +7,7 @@ from torch import Tensor, nn
 from .config import CELL, LEVELS, NetworkConfig
 from .evidence import Evidence
 from .layers import block, conv, residuals
+from .photometric import Residuals
 from .volume import LookUp, correlate, peak_level
 
 SIMILARITY_TO_LOGIT = 4.0
@@ -87,8 +88,8 @@ class CompactFrontEnd(nn.Module):
         batch = len(images) // 2
         features, priors = self.entry(self.stem(images)), []
         if self.foundation is not None:
-            fine, *coarse = self.foundation(images, (images.shape[2] // PATCH, images.shape[3] // PATCH))[0]
-            features = features + self.adaptation[0](fine)
+            quarter, *coarse = self.foundation(images, (images.shape[2] // PATCH, images.shape[3] // PATCH))[0]
+            features = features + self.adaptation[0](quarter)
             priors = [adapt(x[:batch]) for adapt, x in zip(self.adaptation[1:], coarse, strict=True)]
         features = self.encoder(features)
         products = correlate(*_standardized(self.describe(features)).chunk(2), 1, direction)[..., 0]
@@ -97,9 +98,10 @@ class CompactFrontEnd(nn.Module):
         logits = self.classify(maps[0]).permute(0, 2, 3, 1).add_(similarity)
         disparity = peak_level(logits)
         costs = LookUp([similarity, logits.softmax(-1).to(logits.dtype) * 3])
+        fine = Residuals(images)
         return Evidence(
             disparity,
-            lambda at: costs(at.permute(0, 2, 3, 1)),
+            lambda at: [*costs(at.permute(0, 2, 3, 1)), fine(at).to(logits.dtype)],
             [start(x).tanh() for start, x in zip(self.start, maps, strict=False)],
             None,
             features[:batch],

@@ -6,6 +6,7 @@ from torch import Tensor, nn
 
 from .config import NetworkConfig
 from .layers import conv, neighbour_steps, resize
+from .photometric import CUES
 from .volume import TAPS
 
 
@@ -28,7 +29,7 @@ class CompactMotion(nn.Module):
 
     def __init__(self, width: int):
         super().__init__()
-        self.mix, self.spread = conv(2 * TAPS + 9, width, 1), conv(width, width)
+        self.mix, self.spread = conv(2 * TAPS + CUES + 9, width, 1), conv(width, width)
 
     def forward(self, costs: list[Tensor], disparity: Tensor) -> Tensor:
         steps = neighbour_steps(disparity, "replicate").clamp(-2, 2).permute(0, 2, 3, 1)

@@ -8,10 +8,10 @@ import numpy as np
 from ..mapping import scan
 from ..mapping.frame import POINT, Frame
 from ..mapping.pictures import depth_picture
-from ..settings import Settings
+from ..settings import OUTPUT_NAMES, Settings
 
 IMAGE, COMPRESSED, CLOUD, SCAN = (f"sensor_msgs/msg/{name}" for name in ("Image", "CompressedImage", "PointCloud2", "LaserScan"))
-OUTPUTS = {"points": CLOUD, "scan": SCAN, "depth": IMAGE, "disparity": IMAGE, "confidence": IMAGE, "preview": IMAGE}
+OUTPUTS = dict.fromkeys(OUTPUT_NAMES, IMAGE) | {"points": CLOUD, "scan": SCAN}
 DEFAULT_FRAME = "omnistereo"  # where the driver leaves its frame empty
 _FLOAT32 = 7  # PointField.FLOAT32; by custom `rgb` is declared as one too
 

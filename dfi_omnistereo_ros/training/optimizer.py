@@ -7,6 +7,7 @@ import torch
 from torch import Tensor
 
 from ..model.network import StereoNetwork
+from ..model.runtime import choose_dtype
 from .recipe import Recipe
 
 _WARM_UP = 0.01
@@ -21,7 +22,7 @@ def schedule(progress: float) -> float:
 def _orthogonalized(matrices: Tensor) -> Tensor:
     """Five Newton-Schulz steps push all singular values of N × rows × columns matrices towards 1."""
     tall = matrices.shape[1] > matrices.shape[2]
-    x = (matrices.mT if tall else matrices).to(torch.bfloat16 if matrices.is_cuda else torch.float32)
+    x = (matrices.mT if tall else matrices).to(choose_dtype("auto", matrices.device, training=True))
     x = x / (x.norm(dim=(1, 2), keepdim=True) + 1e-7)
     for _ in range(5):
         gram = x @ x.mT

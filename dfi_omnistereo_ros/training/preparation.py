@@ -9,6 +9,7 @@ from ..model.config import SIZES, Conventions
 from ..model.network import StereoNetwork
 from ..model.presets import load_network
 from .batches import RenderedSamples, Samples
+from .evaluation import spread
 from .recipe import Recipe
 
 _RENDERED_VALIDATION = (8, 960)  # panoramas, and their width
@@ -41,7 +42,8 @@ def open_data(recipe: Recipe, conventions: Conventions) -> tuple[Samples, Labell
 
         return RenderedSamples(data, recipe.seed), RenderedSet(*_RENDERED_VALIDATION)
     from ..data.folders import open_folder
-    from .frames import FrameSamples
+    from .frames import FrameSamples, check_frames
 
     train, validation = (open_folder(Path(str(data.path)), data.kind, split, data.labels) for split in ("train", "val"))
+    check_frames(validation, spread(validation, data.validation_frames))
     return FrameSamples(train, data, conventions, recipe.seed), validation

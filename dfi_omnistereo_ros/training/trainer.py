@@ -18,11 +18,12 @@ from ..model.network import StereoNetwork
 from ..model.runtime import choose_dtype, keep_freed_memory
 from .augment import augment
 from .batches import Batch, Batches, fresh_batches, load_groups, pooled_batches
+from .evaluation import evaluate, spread
 from .losses import total_loss
+from .metrics import NAMES
 from .optimizer import make_optimizer, schedule
 from .preparation import build_network, open_data
 from .recipe import Recipe
-from .validation import Validation
 
 with missing_extra("train"):
     from accelerate import Accelerator, DistributedDataParallelKwargs
@@ -63,8 +64,7 @@ class Trainer:
         keep_freed_memory()
         torch.manual_seed(recipe.seed)
         self.network = build_network(recipe).channels_last()
-        self.samples, frames = open_data(recipe, self.network.conventions)
-        self.validation = Validation(frames, recipe.data.validation_frames)
+        self.samples, self._validation = open_data(recipe, self.network.conventions)
         gpu = torch.cuda.is_available()
         dtype = choose_dtype(recipe.precision, torch.device("cuda" if gpu else "cpu"), training=True)
         self.accelerator = Accelerator(
@@ -154,9 +154,15 @@ class Trainer:
         return max(self.progress.step / self.steps, by_time)
 
     def _validate(self, log: SummaryWriter) -> None:
+        frames, indices = self._validation, spread(self._validation, self.recipe.data.validation_frames)
         with self.accelerator.autocast():
-            error = self.validation.run(self.network.eval(), log, self.progress.step)
+            scores, worst = evaluate(self.network.eval(), frames, (frames[i] for i in indices), len(indices), pictures=2)
         self._train_mode()
+        for name in NAMES:
+            log.add_scalar(f"validation/{name}", scores["overall"][name] or math.nan, self.progress.step)
+        for rank, (_, _, picture) in enumerate(worst.items):
+            log.add_image(f"validation/worst_{rank}", picture, self.progress.step, dataformats="HWC")
+        error = scores["overall"]["depth_mae"] or math.inf
         if error < self.progress.best:
             self.progress.best = error
             checkpoint.save(self.network, self.folder / "best.safetensors")

@@ -62,7 +62,8 @@ def _view(scene: Scene, rng: Generator, size: Sequence[int], outdoors: bool) -> 
     bottom, distance = photograph(scene, origin, rays @ attitude.T)
     slip = _leftover_misalignment(rng, height, width) * np.float32(pitch)
     top, _ = photograph(scene, origin + attitude[:, 2] * baseline, direction(elevation, azimuth + slip) @ attitude.T)
-    disparity = disparity_from_range(distance, elevation, baseline) / pitch
+    # The sky is labelled as beyond the search: trained towards 0, networks take blank walls for it.
+    disparity = np.where(np.isinf(distance), np.inf, disparity_from_range(distance, elevation, baseline) / pitch)
     return *_developed(rng, top, bottom), disparity.astype(np.float32)
 
 

@@ -1,0 +1,34 @@
+"""Play a rendered walk into the real node, and report its rate and its error against the scene's truth."""
+
+from argparse import ArgumentParser, Namespace
+from contextlib import suppress
+from importlib.util import find_spec
+from pathlib import Path
+
+from .node import require_ros
+from .options import add_settings, within
+
+
+def configure(parser: ArgumentParser) -> None:
+    parser.add_argument("--out", type=Path, default=Path("demo_output"), metavar="DIR", help="For the picture and the cloud.")
+    parser.add_argument("--frames", type=within(1, 200, int), default=6, help="Of the walk. Default: 6.")
+    parser.add_argument("--width", type=within(256, 3840, int), default=1920, help="Of the images. Default: 1920.")
+    parser.add_argument("--seconds", type=within(0.5, 3600), default=5.0, help="For which the rate is measured. Default: 5.")
+    parser.add_argument("--cameras-only", action="store_true", help="Only publish the walk, until Ctrl-C.")
+    add_settings(parser, only=("model",))
+
+
+def run(args: Namespace) -> None:
+    from .. import demo
+
+    if args.cameras_only:
+        require_ros()
+        with suppress(KeyboardInterrupt):
+            demo.publish_forever(demo.render_walk(args.frames, args.width))
+        return
+    with_ros = find_spec("rclpy") is not None
+    if not with_ros:
+        print("rclpy is not installed, so the demo runs the estimator directly instead of the ROS node.")
+    shots = demo.render_walk(args.frames, args.width)
+    outcome = (demo.through_node if with_ros else demo.through_estimator)(shots, args.model, args.seconds)
+    print(demo.report(shots, outcome, args.out))

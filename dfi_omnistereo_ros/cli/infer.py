@@ -1,0 +1,39 @@
+"""Depth, disparity, a cloud and a picture from two image files."""
+
+from argparse import ArgumentParser, Namespace
+from pathlib import Path
+
+from .options import add_settings, settings_of
+
+
+def configure(parser: ArgumentParser) -> None:
+    parser.add_argument("top", type=Path)
+    parser.add_argument("bottom", type=Path)
+    parser.add_argument("--out", type=Path, required=True, metavar="DIR", help="Folder for the results.")
+    add_settings(parser)
+
+
+def run(args: Namespace) -> None:
+    import json
+
+    import numpy as np
+
+    from ..files import into_folder
+    from ..images import read_image, write_image
+
+    settings = settings_of(args)
+    rig, top, bottom = settings.make_rig(), read_image(args.top), read_image(args.bottom)
+    estimator = settings.make_estimator(rig)
+    frame = estimator(top, bottom)
+
+    from ..mapping.pictures import overview
+    from ..mapping.ply import write_ply
+
+    with into_folder(args.out) as folder:
+        for name in ("depth", "disparity", "confidence"):
+            np.save(folder / f"{name}.npy", getattr(frame, name))
+        write_ply(folder / "cloud.ply", frame.cloud())
+        write_image(folder / "preview.png", overview(frame.colour, frame.depth))
+        (folder / "frame.json").write_text(json.dumps({"elevation_deg": frame.elevation_deg, "model": estimator.model}) + "\n")
+    low, high = frame.elevation_deg
+    print(f"{args.out}: {np.isfinite(frame.depth).mean():.0%} of the pixels from {low:.1f}° to {high:.1f}° have depth")

@@ -1,0 +1,46 @@
+"""Sub-pixel evidence straight from the pixels, which features at a quarter of the resolution have lost."""
+
+import torch
+import torch.nn.functional as F
+from torch import Tensor
+
+from .config import CELL
+
+CUES = 3
+_NOISE = 1.0  # squared grey levels per pixel, below which a gradient says nothing
+
+
+def _cell_mean(x: Tensor) -> Tensor:
+    """B × 2 × h × CELL × w → B × h × w."""
+    return (x[:, 0] + x[:, 1]).mean(2)
+
+
+class Residuals:
+    """One Lucas-Kanade step per cell. It has no weights; the GRU learns when to believe it."""
+
+    def __init__(self, images: Tensor):
+        """`images`: 2B × 3 × H × W, 0..255, the bottom ones first."""
+        green = images[:, 1].float().unflatten(2, (-1, 2, 2))
+        halves = (green[..., 0] + green[..., 1]).permute(0, 3, 1, 2).contiguous()  # 2B × 2 × H × w: left, right
+        rows = F.pad(halves, (0, 0, 2, 2), mode="replicate")
+        bottom, top = (rows[:, :, :-2] + rows[:, :, 2:]).add_(rows[:, :, 1:-1], alpha=2).mul_(1 / 8).chunk(2)
+        self._top = top[:, :, 1:-1]
+        self._bottom = bottom[:, :, 1:-1].unflatten(2, (-1, CELL))
+        self._slope = (bottom[:, :, 2:] - bottom[:, :, :-2]).mul_(0.5).unflatten(2, (-1, CELL))
+        self._strength = _cell_mean(self._slope * self._slope).add_(_NOISE)
+
+    def __call__(self, disparity: Tensor) -> Tensor:
+        """B × 1 × h × w cells → B × h × w × CUES: the step in pixels, the gradient's strength, and the mismatch."""
+        pixels = disparity[:, :, :, None] * CELL
+        floor, height = pixels.floor(), self._top.shape[2]
+        own = torch.arange(0, height, CELL, device=pixels.device)[:, None] + torch.arange(CELL + 1, device=pixels.device)
+        index = (floor.long() + own[..., None]).clamp_(max=height - 1).flatten(2, 3)
+        rows = self._top.gather(2, index.expand(-1, 2, -1, -1)).unflatten(2, (-1, CELL + 1))
+        error = self._bottom - torch.lerp(rows[:, :, :, :-1], rows[:, :, :, 1:], pixels - floor)
+        # The cameras' exposures differ, so what the surrounding cells share is not a shift.
+        shared = F.pad(_cell_mean(error), (1, 1, 1, 1), mode="replicate")
+        shared = shared[:, :-2] + shared[:, 1:-1] + shared[:, 2:]
+        error -= (shared[..., :-2] + shared[..., 1:-1] + shared[..., 2:])[:, None, :, None] / 18
+        step = _cell_mean(error * self._slope) / self._strength
+        mismatch = (_cell_mean(error * error) / self._strength).log1p()
+        return torch.stack([step.clamp(-1.5, 1.5) * 3, self._strength.log() / 2, mismatch], dim=-1)

@@ -1,0 +1,48 @@
+"""Scoring a network on labelled frames."""
+
+from collections.abc import Callable, Iterable
+
+from functools import partial
+
+import cv2
+import numpy as np
+from tqdm import tqdm
+
+from ..data.labelled import LabelledPair, LabelledSet
+from ..errors import InputError
+from ..geometry.rectification import regridded
+from ..mapping.pictures import error_overview
+from ..model.network import StereoNetwork
+from .dense import DensePredictor
+from .metrics import Scores, frame_figures
+
+
+class WorstFrames:
+    """Pictures of the few frames with the largest error, worst first."""
+
+    def __init__(self, count: int):
+        self.count, self.items = count, list[tuple[float, str, np.ndarray]]()
+
+    def offer(self, error: float, name: str, draw: Callable[[], np.ndarray]) -> None:
+        if np.isfinite(error) and (len(self.items) < self.count or error > self.items[-1][0]):
+            self.items = sorted([*self.items, (error, name, draw())], key=lambda item: -item[0])[: self.count]
+
+
+def spread(frames: LabelledSet, limit: int | None) -> list[int]:
+    """At most `limit` indices, evenly over the set."""
+    return np.linspace(0, len(frames) - 1, min(limit or len(frames), len(frames))).round().astype(int).tolist()
+
+
+def evaluate(
+    network: StereoNetwork, frames: LabelledSet, pairs: Iterable[LabelledPair], count: int, iterations: int | None = None, pictures: int = 4
+) -> tuple[dict[str, dict[str, float | None]], WorstFrames]:
+    predict, scores, worst = DensePredictor(network, frames, iterations), Scores(), WorstFrames(pictures)
+    for pair in tqdm(pairs, "evaluating", count, unit="frame", disable=None, leave=False):
+        predicted, frame = predict(pair)
+        figures = frame_figures(predicted, pair.labels, pair.dense)
+        scores.add(figures, pair.scene_type)
+        truth = regridded(pair.labels.depth, frames.rig.grid(*pair.bottom.shape[:2]), frame.grid, cv2.INTER_NEAREST)
+        worst.offer(figures["depth_mare"], pair.name, partial(error_overview, frame.colour, frame.depth, truth))
+    if scores.means()["overall"]["depth_mae"] is None:
+        raise InputError("no frame to be scored has a label within the model's band")
+    return scores.means(), worst
