@@ -92,6 +92,7 @@ class DepthEstimator:
         alignment = (self.conventions.align and self.aligner.alignment) or Alignment()
         return self._pipeline(shape, alignment, self.iterations, self.resolution, self.filters)
 
+    @torch.inference_mode()
     def _build_pipeline(
         self, shape: tuple[int, int], alignment: Alignment, iterations: int, resolution: float, filters: Filters
     ) -> Pipeline:

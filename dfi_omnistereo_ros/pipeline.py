@@ -151,6 +151,7 @@ class CudaPipeline(Pipeline):
         colour = self._resampled(self._images[1], rectifier.own_view) if self.back else bottom
         return *self.maps(*self._predict(self.network, top, bottom, self.iterations)), colour
 
+    @torch.inference_mode()
     def __call__(self, views: Views) -> Frame:
         """Uploads have their own stream and buffer, so one frame's overlaps the last frame's inference."""
         with torch.cuda.device(self.device):

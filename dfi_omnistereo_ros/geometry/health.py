@@ -5,11 +5,11 @@ import numpy as np
 
 from ..errors import InputError, RigError
 from .rectification import Views
-from .rig import Rig, check_size
+from .rig import MAX_PIXELS, Rig, check_size
 
 NAMES = ("top", "bottom")
 _DARK = 24  # grey level
-_FROZEN_AFTER = 3  # identical frames, while the other camera saw change
+_FROZEN_AFTER = 2  # repeated frames, while the other camera saw change. One repeat is a hiccup
 _THUMBNAIL_WIDTH = 128
 
 
@@ -18,6 +18,8 @@ def check_images(top: np.ndarray, bottom: np.ndarray) -> None:
         if not isinstance(image, np.ndarray) or image.dtype != np.uint8 or image.shape[2:] != (3,) or not image.size:
             found = f"{image.dtype} {image.shape}" if isinstance(image, np.ndarray) else type(image).__name__
             raise InputError(f"the {name} image must be an H × W × 3 uint8 RGB array, not {found}")
+    if top.shape[0] * top.shape[1] > MAX_PIXELS:
+        check_size(*top.shape[:2])
     if top.shape != bottom.shape:
         sizes = (f"{name} is {image.shape[1]} × {image.shape[0]}" for name, image in zip(NAMES, (top, bottom), strict=True))
         raise InputError(f"the images have different sizes: {', '.join(sizes)}")

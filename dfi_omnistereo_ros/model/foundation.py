@@ -65,7 +65,7 @@ class Foundation(nn.Module):
 
     def __init__(self, config: NetworkConfig):
         super().__init__()
-        self.taps, self.wants_depth = config.taps, config.family == "published"
+        self.wants_depth = config.family == "published"
         if config.backbone_config:
             model: Any = transformers.DepthAnythingForDepthEstimation(transformers.DepthAnythingConfig(**config.backbone_config))
         else:
@@ -77,8 +77,10 @@ class Foundation(nn.Module):
         else:
             encoder, neck, head = model.backbone, model.neck, model.head
         encoder.set_attn_implementation("omnistereo")
-        if max(self.taps) >= len(encoder.encoder.layer):
-            raise InputError(f"the backbone {config.backbone} has no block {max(self.taps)}")
+        blocks = len(encoder.encoder.layer)
+        if blocks < -min(config.taps):
+            raise InputError(f"the backbone {config.backbone} has {blocks} blocks, and {-min(config.taps)} are needed")
+        self.taps = [tap % blocks for tap in config.taps]
         self.encoder: Any = encoder.requires_grad_(False)
         self.decoder: Any = nn.ModuleDict({"neck": neck, **({"head": head} if self.wants_depth else {})})
         self.width: int = neck.config.fusion_hidden_size

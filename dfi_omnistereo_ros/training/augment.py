@@ -46,25 +46,31 @@ def camera_faults(views: Tensor) -> Tensor:
     gain = 1 + apart * (shading + _uniform(views, -0.08, 0.08, 2, 3))
     gamma = (_uniform(views, -0.3, 0.4) + apart * _uniform(views, -0.15, 0.15, 2)).exp()
     flare = (_field(views, 5) - 1).clamp(min=0) * 0.3 * _chance(views, 0.08)
-    views = views.clamp(min=1e-4) ** gamma * gain + flare
-    soft = F.avg_pool2d(views.flatten(0, 1), 3, 1, 1, count_include_pad=False).view_as(views)
+    views = (views.clamp(min=1e-4).log() * gamma).exp() * gain + flare
+    wide = F.pad(views, (1, 1, 1, 1, 0, 0), mode="replicate")
+    soft = (wide[..., :-2, 1:-1] + wide[..., 2:, 1:-1] + wide[..., 1:-1, :-2] + wide[..., 1:-1, 2:] + views) / 5
     views = views + (views - soft) * _uniform(views, 0, 1.5) * _chance(views, 0.35)
-    grain = torch.randn_like(views[:, :, :1]) + 0.5 * torch.randn_like(views)
+    grain = torch.randn_like(views[:, :, :1]) + 1.7 * (torch.rand_like(views) - 0.5)
     return (views + grain * _uniform(views, 0, 1) ** 4 * (5 / 255)).clamp(0, 1)
 
 
+def unmatched(views: Tensor, label: Tensor) -> tuple[Tensor, Tensor]:
+    """Blots that only one camera sees, like the rig's own parts or a hand: the confidence must learn to refuse them."""
+    everywhere = _chance(views, 0.005, 2)
+    blots = (_field(views, 5) > 0.9) & _chance(views, 0.07, 2) | everywhere
+    views = torch.where(blots, torch.stack([views[0].flip(2), views[1].flip(2, 3)]).roll(1, 1), views)
+    return views, torch.where((blots[1] | everywhere[0])[:, 0], torch.inf, label)
+
+
 def augment(top: Tensor, bottom: Tensor, label: Tensor, kind: str) -> tuple[Tensor, Tensor, Tensor]:
-    """B × H × W × 3 uint8 images → B × 3 × H × W, 0..255."""
-    views = torch.stack([top, bottom]).permute(0, 1, 4, 2, 3) / 255
+    """B × H × W × 3 uint8 images → B × 3 × H × W."""
+    views = torch.stack([top, bottom]).permute(0, 1, 4, 2, 3).contiguous() / 255
     if kind == "paper":
         views = jitter(views)
     elif kind == "cameras":
         mirrored = _chance(views, 0.5)
         views, label = torch.where(mirrored, views.flip(4), views), torch.where(mirrored[0, :, 0], label.flip(2), label)
-        # Now and then the top view shows something else, so that the confidence learns what no match looks like.
-        unrelated = _chance(views, 0.01)[0]
-        views = torch.stack([torch.where(unrelated, views[0].flip(2, 3), views[0]), views[1]])
-        label = torch.where(unrelated[:, 0], torch.inf, label)
+        views, label = unmatched(views, label)
         views = camera_faults(jitter(views, hue=0.5))
-    views = (views * 255).round()
+    views = (views * 255).round().to(torch.uint8)
     return views[0], views[1], label

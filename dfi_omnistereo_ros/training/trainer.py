@@ -42,7 +42,7 @@ class Progress:
 
 
 class Objective(nn.Module):
-    """Augmentation, network and loss as one module, so that they compile as one graph."""
+    """Network and loss as one module, so that they compile as one graph."""
 
     def __init__(self, network: StereoNetwork, recipe: Recipe):
         super().__init__()
@@ -50,7 +50,6 @@ class Objective(nn.Module):
 
     def forward(self, top: Tensor, bottom: Tensor, label: Tensor) -> tuple[Tensor, Tensor]:
         recipe = self.recipe
-        top, bottom, label = augment(top, bottom, label, recipe.data.augment)
         iterations = recipe.iterations or self.network.conventions.iterations
         prediction = self.network(top, bottom, iterations, cyclic=recipe.data.crop is None)
         return total_loss(prediction, label, recipe.stage, recipe.silog_offset_px)
@@ -76,6 +75,7 @@ class Trainer:
         optimizer = make_optimizer(self.network, recipe)
         self._resume(optimizer)
         objective = Objective(self.network, recipe)
+        self._augment = torch.compile(augment, dynamic=False) if recipe.compile and gpu else augment  # slower on a CPU
         if recipe.compile:
             objective.compile(mode="reduce-overhead" if recipe.accumulate == 1 else None, dynamic=False)
         self.objective, self.optimizer = self.accelerator.prepare(objective, optimizer)
@@ -129,7 +129,7 @@ class Trainer:
         accelerator, totals = self.accelerator, []
         for batch in batches:
             with nullcontext() if batch is batches[-1] else accelerator.no_sync(self.objective):
-                loss, error = self.objective(*batch)
+                loss, error = self.objective(*self._augment(*batch, self.recipe.data.augment))
                 totals.append(torch.stack([loss.detach(), error, (~batch[2].isnan()).any()]) / len(batches))
                 accelerator.backward(loss / len(batches))
         norm = accelerator.clip_grad_norm_(self.objective.parameters(), 1.0)

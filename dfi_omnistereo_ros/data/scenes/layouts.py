@@ -55,6 +55,7 @@ def room(builder: Builder) -> Scene:
     count = min(int(np.prod((high - low)[:2]) * rng.uniform(0.15, 0.8)) + 3, 45)
     kinds = props.INDOOR + (props.car,) * 6 * (reach > 10)
     _scatter(builder, kinds, rng.uniform(low[:2], high[:2], (count, 2)), 1.1)
+    _scatter(builder, (props.pole,), rng.normal(0, 1.8, (rng.integers(12), 2)), 0.8)
     for _ in range(rng.integers(4)):  # partitions and beams
         spot, beam = rng.uniform(low[:2], high[:2]), rng.random() < 0.4
         size = (rng.uniform(0.1, 0.6), 30, 0.3) if beam else (rng.uniform(0.1, 0.6), rng.uniform(0.4, 2.5), high[2])
@@ -85,6 +86,7 @@ def street(builder: Builder) -> Scene:
         count = int(rng.integers(6, 22))
         _scatter(builder, props.OUTDOOR, rng.normal((0, side * kerb), (14, 2.2), (count, 2)), 3)
     _scatter(builder, (props.car, props.person), rng.normal(0, (14, 2), (4, 2)), 3.5)
+    _scatter(builder, (props.pole,), rng.normal(0, 3, (rng.integers(6), 2)), 1)
     night = rng.random() < 0.15
     lamps = rng.normal((0, 0, 4), (8, 4, 0.5), (3 * night, 3))
     for lamp in lamps:

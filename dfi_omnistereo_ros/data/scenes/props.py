@@ -85,6 +85,11 @@ def post(place: Place) -> None:
         place.stand(BOX, (0, 0, height * 0.8), (thick + 0.02, *rng.uniform(0.3, 0.9, 2)), place.builder.material(0.5))
 
 
+def pole(place: Place) -> None:
+    thick = log_uniform(place.builder.rng, 0.02, 0.1)
+    place.stand(CYLINDER, (0, 0, 0), (thick, thick, place.builder.rng.uniform(0.8, 2.4)), place.builder.material(0.3))
+
+
 def railing(place: Place) -> None:
     rng, material = place.builder.rng, place.builder.material(plainer=1)
     length, height, thick = rng.uniform((1, 0.7, 0.015), (4, 2, 0.06))

@@ -1,0 +1,77 @@
+"""Scenes with known geometry."""
+
+from functools import cache
+
+import numpy as np
+from scipy.spatial.transform import Rotation
+
+from dfi_omnistereo_ros import Rig
+from dfi_omnistereo_ros.data.scenes.camera import develop, photograph
+from dfi_omnistereo_ros.data.scenes.scene import Builder, Material, Scene
+from dfi_omnistereo_ros.data.scenes.shapes import BOX
+from dfi_omnistereo_ros.data.scenes.textures import Atlas
+from dfi_omnistereo_ros.geometry.sphere import Grid
+
+BASELINE = 0.2
+ALIGNED = Rig(BASELINE, rotation_deg=(0, 0, 0))
+RED, GREEN, BLUE = np.eye(3)
+# Colour, and the middle of the face that is turned to the camera.
+TARGETS = {"ahead": (RED, (2.0, 0, 0)), "left": (GREEN, (0, 1.5, 0)), "above": (BLUE, (-1.2, 0, 1.4))}
+
+
+@cache
+def _atlas():
+    return Atlas(7, 16)
+
+
+def mottled(colour=(1, 1, 1), tile=1.0, texture=0):
+    return Material(texture, 0.1 + 0.5 * np.asarray(colour) - 0.3, 0.8, tile)
+
+
+def boxes(*parts):
+    """Each part is centre, size and material."""
+    builder = Builder(np.random.default_rng(0), _atlas())
+    for centre, size, material in parts:
+        builder.add(BOX, centre, size, material)
+    return Scene(builder, np.array([[0.3, 0.2, 0.5]]), sun=0.0)
+
+
+@cache
+def targets_scene():
+    room = ((0, 0, 0.75), (8, 7, 3.5), mottled(tile=4, texture=1))
+    sizes = ((0.002, 0.8, 0.8), (0.8, 0.002, 0.8), (0.8, 0.8, 0.002))
+    return boxes(room, *((at, size, mottled(colour, 2, 1)) for (colour, at), size in zip(TARGETS.values(), sizes, strict=True)))
+
+
+def shoot(scene, width=960, position=(0, 0, 0), rpy_deg=(0, 0, 0), rays=None, seed=0):
+    rays = Grid(width // 2, width).rays() if rays is None else rays
+    turn = Rotation.from_euler("xyz", rpy_deg, degrees=True).as_matrix().astype(np.float32)
+    colour, distance = photograph(scene, position, rays @ turn.T)
+    return develop(colour, np.random.default_rng([seed, round(position[2] * 100) % 99]), blur=0.5, noise=2), distance
+
+
+@cache
+def targets_pair(width=960, rpy_deg=(0, 0, 0), top_at=(0, 0, BASELINE), seed=0):
+    return shoot(targets_scene(), width, top_at, rpy_deg, seed=seed)[0], *shoot(targets_scene(), width, seed=seed)
+
+
+def range_error(frame, truth):
+    """Median relative error of a frame against the full-sphere truth, which most pixels must have."""
+    from dfi_omnistereo_ros.geometry.rectification import regridded
+
+    error = np.abs(frame.depth / regridded(truth, Grid(*truth.shape), frame.grid) - 1)
+    assert np.isfinite(error).mean() > 0.7
+    return np.nanmedian(error)
+
+
+def assert_targets_found(cloud):
+    from dfi_omnistereo_ros.mapping.frame import colours_of, known_points
+
+    points = known_points(cloud)
+    colours, xyz = colours_of(points).astype(int), np.stack([points[axis] for axis in "xyz"], axis=1)
+    for name, (colour, position) in TARGETS.items():
+        found = xyz[colours @ (3 * colour - 1) > 100]
+        assert len(found) > 100, name
+        np.testing.assert_allclose(np.median(found, axis=0), position, atol=0.12, err_msg=name)
+        facing = np.abs(position).argmax()
+        assert abs(np.median(found[:, facing]) / position[facing] - 1) < 0.03, name

@@ -1,0 +1,142 @@
+import subprocess
+import sys
+
+import cv2
+import numpy as np
+import pytest
+from scenery import ALIGNED, BASELINE, assert_targets_found, boxes, mottled, range_error, shoot
+
+from dfi_omnistereo_ros import DepthEstimator, Filters, InputError, Rig
+from dfi_omnistereo_ros.data.scenes import walk
+from dfi_omnistereo_ros.geometry.sphere import disparity_from_range
+from dfi_omnistereo_ros.images import write_image
+from dfi_omnistereo_ros.mapping import scan
+from dfi_omnistereo_ros.settings import Settings
+
+
+@pytest.mark.parametrize(("model", "precision"), [("lite", "auto"), ("lite", "fp32"), ("small", "auto")])
+def test_a_frame_is_metric_and_consistent(targets, model, precision):
+    frame = DepthEstimator(Rig(BASELINE), model, precision=precision)(*targets[:2])
+    assert frame.elevation_deg == (-60, 60) and frame.points.shape == (320, 960, 3)
+    assert all(x.dtype == np.float32 for x in (frame.depth, frame.disparity, frame.confidence, frame.points))
+    assert 0 <= frame.confidence.min() and frame.confidence.max() <= 1
+    assert range_error(frame, targets[2]) < 0.015
+    np.testing.assert_allclose(np.linalg.norm(frame.points, axis=2), frame.depth, rtol=1e-5)
+    np.testing.assert_allclose(np.degrees(disparity_from_range(frame.depth, frame.grid.elevations, BASELINE)), frame.disparity, rtol=1e-4)
+    assert_targets_found(frame.cloud())
+
+
+@pytest.mark.parametrize(("width", "resolution"), [(500, 1), (1333, 1), (5760, 1), (2000, 0.5)])
+def test_any_input_size(targets, width, resolution):
+    pair = (cv2.resize(image, (width, width // 2), interpolation=cv2.INTER_AREA if width < 960 else cv2.INTER_CUBIC) for image in targets[:2])
+    frame = DepthEstimator(Rig(BASELINE), resolution=resolution)(*pair)
+    assert frame.depth.shape[1] == min(width, 1920) * resolution
+    assert range_error(frame, targets[2]) < 0.03
+
+
+def test_a_band(targets):
+    frame = DepthEstimator(Rig(BASELINE, (-42, 54)))(*(image[96:352] for image in targets[:2]))
+    assert frame.elevation_deg == (-42, 54) and range_error(frame, targets[2]) < 0.015
+
+
+@pytest.mark.parametrize("size", [(1, 1), (37, 13), (101, 203)])
+def test_match_takes_any_size(size):
+    image = np.random.default_rng(0).integers(0, 256, (*size, 3), dtype=np.uint8)
+    disparity = DepthEstimator(ALIGNED).match(image, image)
+    assert disparity.shape == size and np.isfinite(disparity).all()
+
+
+def test_the_seam_leaves_no_mark(targets):
+    estimator = DepthEstimator(ALIGNED)
+    at_seam = estimator(*targets[:2]).disparity
+    in_middle = np.roll(estimator(*(np.roll(image, 480, 1) for image in targets[:2])).disparity, 480, 1)
+    assert np.nanmean(np.abs(at_seam - in_middle)[:, [0, 1, -2, -1]]) < 0.03  # degrees: under a tenth of a pixel
+
+
+def test_a_post_before_a_wall_leaves_no_flying_pixels():
+    scene = boxes(((0, 0, 0), (10, 10, 10), mottled(tile=5, texture=1)), ((1.05, 0, 0), (0.1, 0.1, 10), mottled((0.2, 0.5, 1), 1, 1)))
+    frame = DepthEstimator(ALIGNED)(shoot(scene, 1920, (0, 0, BASELINE))[0], shoot(scene, 1920)[0])
+    x, y, _ = frame.points[np.isfinite(frame.depth)].T
+    reach = np.maximum(abs(x), abs(y))
+    assert ((reach > 1.3) & (reach < 4)).mean() < 0.001
+    assert (np.abs(frame.points[100:540, 950:970, 0] - 1) < 0.05).mean() > 0.8
+
+
+def test_what_is_too_near_to_match_is_unknown_not_far():
+    scene = boxes(((0, 0, 0.75), (8, 7, 3.5), mottled(tile=4, texture=1)), ((0.16, 0, 0), (0.02, 0.16, 0.14), mottled((1, 0.6, 0), 0.3, 1)))
+    bottom, truth = shoot(scene)
+    frame = DepthEstimator(ALIGNED)(shoot(scene, position=(0, 0, BASELINE))[0], bottom)
+    assert np.isfinite(frame.depth[truth[80:400] < 0.3]).mean() < 0.05
+
+
+@pytest.mark.parametrize("style", ["white on black", "transparent", "ones"])
+def test_the_mask_and_the_range_limits_reach_every_output(targets, tmp_path, style):
+    keep = np.ones((100, 200), np.uint8)
+    keep[50:, 20:60] = 0
+    mask = {"white on black": keep * 255, "transparent": np.dstack([0 * keep] * 3 + [255 - 255 * keep]), "ones": keep}[style]
+    cv2.imwrite(str(tmp_path / "mask.png"), mask)
+    rig = Rig(BASELINE, mask=str(tmp_path / "mask.png"))
+    frame = DepthEstimator(rig, filters=Filters(min_range=1.6, max_range=3))(*targets[:2])
+    hidden = np.s_[160:, 96:288]
+    assert all(np.isnan(x[hidden]).all() for x in (frame.depth, frame.disparity, frame.points, frame.cloud()["x"]))
+    assert not frame.confidence[hidden].any() and np.isfinite(frame.depth[160:, 300:]).any()
+    assert 1.6 <= np.nanmin(frame.depth) and np.nanmax(frame.depth) <= 3
+    np.testing.assert_array_equal(np.isnan(frame.depth), np.isnan(frame.disparity))
+
+
+def test_cloud_forms(targets):
+    frame = DepthEstimator(ALIGNED)(*targets[:2])
+    np.testing.assert_array_equal(frame.cloud(stride=3)["z"], frame.points[::3, ::3, 2])
+    np.testing.assert_array_equal(np.isfinite(frame.cloud(max_range=2)["x"]), frame.depth <= 2)
+    thin, points = frame.cloud(voxel=0.25)[0], frame.points[np.isfinite(frame.depth)]
+    cubes = np.floor(np.stack([thin[axis] for axis in "xyz"], axis=1) / 0.25)
+    assert len(thin) == len(np.unique(cubes, axis=0)) == len(np.unique(np.floor(points / 0.25), axis=0))
+
+
+@pytest.mark.parametrize("camera_height", [0.0, walk.CAMERA_HEIGHT])
+def test_the_scan_marks_a_box_and_a_pole_and_not_the_floor(camera_height):
+    simulation = walk.Walk(misalignment_deg=(1.5, -2, 4))
+    bottom, truth = simulation.view(0, top=False)
+    frame = DepthEstimator(Rig(BASELINE))(simulation.view(0, top=True)[0], bottom)
+    ranges = scan.laser_scan(frame, Settings(camera_height=camera_height))
+    angle = scan.ANGLE_MIN + np.arange(scan.BEAMS) * scan.ANGLE_INCREMENT
+    hits = (ranges * [np.cos(angle), np.sin(angle)]).T[np.isfinite(ranges)]
+    assert (np.linalg.norm(hits - walk.BOX_CENTRE, axis=1) < 0.3).sum() >= 12
+    assert (np.linalg.norm(hits - walk.POLE_CENTRE, axis=1) < 0.2).sum() >= 1
+    solid = frame.grid.rays() * truth[160:800, :, None]
+    solid = solid[np.abs(solid[..., 2] - 0.2) < 0.95][::5, :2]  # whatever stands from 5 cm above the floor
+    from scipy.spatial import cKDTree
+
+    near = hits[np.linalg.norm(hits, axis=1) < 5]
+    assert (cKDTree(solid).query(near)[0] > 0.4).mean() < 0.02
+
+
+def test_the_scan_calls_free_only_what_it_saw(targets, tmp_path):
+    mask = np.full((480, 960, 3), 255, np.uint8)
+    mask[:, 700:740] = 0  # to the right
+    write_image(tmp_path / "mask.png", mask)
+    frame = DepthEstimator(Rig(BASELINE, mask=str(tmp_path / "mask.png")))(*targets[:2])
+    ranges = scan.laser_scan(frame, Settings(scan_max_range=2.5))
+    behind, right, ahead, left = ranges[[2, 180, 360, 540]]
+    assert np.isposinf(behind) and np.isnan(right) and ahead == pytest.approx(2, abs=0.1) and left == pytest.approx(1.5, abs=0.1)
+
+
+@pytest.mark.parametrize(
+    ("change", "cause"),
+    [
+        (lambda t, b: (t[:, :-2], b), "different sizes"),
+        (lambda t, b: (t[:300], b[:300]), "aspect"),
+        (lambda t, b: (t / 255, b / 255), "uint8"),
+        (lambda t, b: (None, b), "NoneType"),
+        (lambda t, b: [np.broadcast_to(np.uint8(0), (8000, 16000, 3))] * 2, "size limit"),
+    ],
+)
+def test_bad_arrays(targets, change, cause):
+    with pytest.raises(InputError, match=cause):
+        DepthEstimator(ALIGNED)(*change(*targets[:2]))
+
+
+def test_lite_imports_nothing_that_it_does_not_need():
+    code = "import sys, dfi_omnistereo_ros as d; d.DepthEstimator(d.Rig(0.2)); print(*sys.modules)"
+    modules = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout.split()
+    assert not {"transformers", "rclpy", "rosbags", "matplotlib", "accelerate", "embreex"} & set(modules)

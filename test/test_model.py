@@ -1,0 +1,101 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+import torch
+from safetensors import safe_open
+from safetensors.torch import save_file
+from scenery import ALIGNED
+
+from dfi_omnistereo_ros import DepthEstimator, InputError
+from dfi_omnistereo_ros.model import checkpoint
+from dfi_omnistereo_ros.model.config import LEVELS, SIZES
+from dfi_omnistereo_ros.model.network import StereoNetwork
+from dfi_omnistereo_ros.model.photometric import Residuals
+from dfi_omnistereo_ros.model.presets import WEIGHTS, load_network
+from dfi_omnistereo_ros.model.volume import correlate
+
+
+@pytest.mark.parametrize(("height", "groups", "direction"), [(8, 1, 1), (40, 4, -1), (96, 2, 1)])
+def test_correlation_equals_its_definition(height, groups, direction):
+    bottom, top = torch.randn(2, 2, 8, height, 3, generator=torch.Generator().manual_seed(0))
+    padded = torch.nn.functional.pad(top, (0, 0, LEVELS, LEVELS))
+    shifted = torch.stack([padded[:, :, LEVELS + direction * d :][:, :, :height] for d in range(LEVELS)], dim=-1)
+    expected = (bottom[..., None] * shifted).unflatten(1, (groups, -1)).sum(2).movedim(1, -1)
+    torch.testing.assert_close(correlate(bottom, top, groups, direction), expected)
+
+
+def test_the_photometric_step_points_to_the_match():
+    rows = torch.arange(64.0)[:, None].expand(1, 3, 64, 32)
+    bottom, top = (128 + 60 * torch.sin((rows - shift) / 1.5) for shift in (0, 6.3))
+    step = Residuals(torch.cat([bottom, top + 9]))(torch.full((1, 1, 16, 8), 6 / 4))[0, 2:-4, :, 0] / 3
+    assert step.mean() == pytest.approx(0.3, abs=0.05)
+
+
+@pytest.mark.parametrize(("preset", "megabytes"), [("lite", 5), ("small", 15)])
+def test_shipped_weights(preset, megabytes):
+    assert (WEIGHTS / f"{preset}.safetensors").stat().st_size <= megabytes * 1e6
+    network = load_network(preset)
+    assert (network.config, network.conventions) == SIZES[preset]
+
+
+@pytest.mark.parametrize("preset", ["lite", "small", "helvipad"])
+def test_each_preset_is_one_graph_and_exports(preset, authors_checkpoint, cli, tmp_path):
+    model = authors_checkpoint if preset == "helvipad" else preset
+    network, image = load_network(model).frozen(torch.device("cpu"), torch.float32), torch.rand(1, 3, 64, 128) * 255
+    traced = torch.compile(network, backend="eager", fullgraph=True, dynamic=False)
+    torch.testing.assert_close(traced(image, image.flip(2), 2).disparity, network(image, image.flip(2), 2).disparity)
+    code, text = cli("export", "--model", model, "--width", 128, "--height", 64, "--iterations", 2, "--out", tmp_path / "a.onnx")
+    assert code == 0 and float(text.split("within ")[1].split()[0]) < 0.005
+    (tmp_path / "a.onnx").unlink()
+
+
+@pytest.mark.parametrize("size", ["small", "helvipad"])
+@pytest.mark.parametrize("backbone", ["dinov2", "depth_anything"])
+def test_backbones_load_from_a_folder_and_checkpoints_round_trip(backbones, size, backbone, tmp_path):
+    config, conventions = SIZES[size]
+    network = StereoNetwork(replace(config, backbone=str(backbones / backbone)), replace(conventions, labels="legacy")).eval()
+    checkpoint.save(network, tmp_path / "a.safetensors")
+    loaded, image = load_network(tmp_path / "a.safetensors").eval(), torch.rand(1, 3, 64, 128) * 255
+    assert loaded.conventions == network.conventions
+    torch.testing.assert_close(loaded(image, image, 1).disparity, network(image, image, 1).disparity)
+    with safe_open(backbones / backbone / "model.safetensors", "pt") as file:
+        name = next(key for key in file.keys() if key.endswith("cls_token"))  # noqa: SIM118
+        assert torch.equal(loaded.front.foundation.encoder.embeddings.cls_token, file.get_tensor(name))
+
+
+@pytest.mark.parametrize(
+    ("hidden", "layers", "neck", "fusion"),
+    [(384, 12, [48, 96, 192, 384], 64), (768, 12, [96, 192, 384, 768], 128), (1024, 24, [256, 512, 1024, 1024], 256)],
+    ids=["Small", "Base", "Large"],
+)
+def test_depth_anything_sizes(hidden, layers, neck, fusion, tmp_path):
+    import transformers
+
+    # The feed-forward layers are narrowed to keep the files small; no code of ours sees their width.
+    encoder = {"model_type": "dinov2", "hidden_size": hidden, "num_hidden_layers": layers, "num_attention_heads": hidden // 64, "mlp_ratio": 1}
+    sizes = transformers.DepthAnythingConfig(
+        backbone_config=encoder | {"image_size": 518}, reassemble_hidden_size=hidden, neck_hidden_sizes=neck, fusion_hidden_size=fusion
+    )
+    transformers.DepthAnythingForDepthEstimation(sizes).half().save_pretrained(tmp_path)
+    network = StereoNetwork(replace(SIZES["helvipad"][0], backbone=str(tmp_path)), SIZES["helvipad"][1]).eval()
+    (tmp_path / "model.safetensors").unlink()
+    image = torch.rand(1, 3, 64, 128) * 255
+    with torch.no_grad():
+        assert network(image, image, 1).disparity.isfinite().all()
+    assert network.front.foundation.taps[-1] == layers - 1
+
+
+@pytest.mark.parametrize("damage", ["truncated", "foreign", "newer", "missing", "misshapen", "nan"])
+def test_damaged_checkpoints_are_named(damage, tmp_path):
+    path, name = tmp_path / "a.safetensors", "update.head.0.weight"
+    with safe_open(WEIGHTS / "lite.safetensors", "pt") as file:
+        tensors, metadata = {key: file.get_tensor(key) for key in file.keys()}, file.metadata()  # noqa: SIM118
+    weight = tensors.pop(name)
+    tensors |= {"missing": {}, "misshapen": {name: weight[1:]}, "nan": {name: weight * np.nan}}.get(damage, {name: weight})
+    save_file(tensors, path, {"foreign": None, "newer": metadata | {"format_version": "2"}}.get(damage, metadata))
+    if damage == "truncated":
+        path.write_bytes(path.read_bytes()[:-1000])
+    cause = {"truncated": "corrupt", "foreign": "not a dfi-omnistereo checkpoint", "newer": "version 2"}.get(damage, name)
+    with pytest.raises(InputError, match=cause):
+        DepthEstimator(ALIGNED, path)
