@@ -76,6 +76,15 @@ def fresh_batches(groups: Iterator[Batch], size: int, device: torch.device) -> B
         yield top, bottom, label
 
 
+def cached_batches(groups: Iterator[Batch], size: int, device: torch.device, count: int) -> Batches:
+    """For data that fits the pool whole: it is loaded once."""
+    pool = next(fresh_batches(groups, count, device))
+    del groups  # ends the workers
+    while True:
+        chosen = torch.randint(count, (size,), device=device)
+        yield pool[0][chosen], pool[1][chosen], pool[2][chosen]
+
+
 def pooled_batches(groups: Iterator[Batch], size: int, device: torch.device, capacity: int) -> Batches:
     """A GPU learns far faster than processors render, so batches are drawn from the most recent `capacity` samples."""
     first = next(groups)  # starts the workers from this thread

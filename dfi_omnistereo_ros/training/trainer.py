@@ -17,7 +17,7 @@ from ..model import checkpoint
 from ..model.network import StereoNetwork
 from ..model.runtime import choose_dtype, keep_freed_memory
 from .augment import augment
-from .batches import Batch, Batches, fresh_batches, load_groups, pooled_batches
+from .batches import Batch, Batches, cached_batches, fresh_batches, load_groups, pooled_batches
 from .evaluation import evaluate, spread
 from .losses import total_loss
 from .metrics import NAMES
@@ -120,6 +120,8 @@ class Trainer:
         recipe, processes, device = self.recipe, self.accelerator.num_processes, self.accelerator.device
         used = self.progress.step * recipe.accumulate * recipe.batch // self.samples.group
         groups = load_groups(self.samples, used * processes + self.accelerator.process_index, processes, recipe.workers)
+        if recipe.data.kind == "rendered" and self.samples.count <= recipe.data.pool:
+            return cached_batches(groups, recipe.batch, device, self.samples.count // processes)
         if recipe.data.pool:
             return pooled_batches(groups, recipe.batch, device, recipe.data.pool)
         return fresh_batches(groups, recipe.batch, device)
