@@ -24,8 +24,8 @@ def _atlas():
     return Atlas(7, 16)
 
 
-def mottled(colour=(1, 1, 1), tile=1.0, texture=0):
-    return Material(texture, 0.1 + 0.5 * np.asarray(colour) - 0.3, 0.8, tile)
+def mottled(colour=(1, 1, 1), tile=1.0):
+    return Material(3, 0.7 * np.asarray(colour) - 0.4, 1.0, tile)
 
 
 def boxes(*parts):
@@ -38,9 +38,9 @@ def boxes(*parts):
 
 @cache
 def targets_scene():
-    room = ((0, 0, 0.75), (8, 7, 3.5), mottled(tile=4, texture=1))
+    room = ((0, 0, 0.75), (8, 7, 3.5), mottled(tile=4))
     sizes = ((0.002, 0.8, 0.8), (0.8, 0.002, 0.8), (0.8, 0.8, 0.002))
-    return boxes(room, *((at, size, mottled(colour, 2, 1)) for (colour, at), size in zip(TARGETS.values(), sizes, strict=True)))
+    return boxes(room, *((at, size, mottled(colour, 2)) for (colour, at), size in zip(TARGETS.values(), sizes, strict=True)))
 
 
 def shoot(scene, width=960, position=(0, 0, 0), rpy_deg=(0, 0, 0), rays=None, seed=0):
@@ -53,6 +53,16 @@ def shoot(scene, width=960, position=(0, 0, 0), rpy_deg=(0, 0, 0), rays=None, se
 @cache
 def targets_pair(width=960, rpy_deg=(0, 0, 0), top_at=(0, 0, BASELINE), seed=0):
     return shoot(targets_scene(), width, top_at, rpy_deg, seed=seed)[0], *shoot(targets_scene(), width, seed=seed)
+
+
+def dual_fisheye(position):
+    """As a camera lying on its side would see it: "up" is to the right in the first circle."""
+    down, right = (np.indices((520, 520), np.float32) - 259.5) / 256
+    radius = np.hypot(down, right)
+    angle = radius * np.radians(95)
+    forward, side = np.cos(angle), np.sin(angle) / radius
+    front, back = np.dstack([forward, -down * side, right * side]), np.dstack([-forward, -down * side, -right * side])
+    return np.hstack([shoot(targets_scene(), position=position, rays=rays)[0] * (radius < 1)[..., None] for rays in (front, back)])
 
 
 def range_error(frame, truth):

@@ -2,7 +2,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from scenery import ALIGNED, BASELINE, range_error, shoot, targets_pair, targets_scene
+from scenery import ALIGNED, BASELINE, dual_fisheye, range_error, shoot, targets_pair, targets_scene
 
 from dfi_omnistereo_ros import Camera, DepthEstimator, Lens, Rig, RigError
 from dfi_omnistereo_ros.data.scenes.walk import Walk
@@ -10,16 +10,6 @@ from dfi_omnistereo_ros.geometry.alignment import Alignment
 from dfi_omnistereo_ros.geometry.calibration import calibrate
 
 LENSES = (Lens((259.5, 259.5), 256, 190, 90), Lens((779.5, 259.5), 256, 190, -90))
-
-
-def dual_fisheye(position):
-    """As a camera lying on its side would see it: "up" is to the right in the first circle."""
-    down, right = (np.indices((520, 520), np.float32) - 259.5) / 256
-    radius = np.hypot(down, right)
-    angle = radius * np.radians(95)
-    forward, side = np.cos(angle), np.sin(angle) / radius
-    front, back = np.dstack([forward, -down * side, right * side]), np.dstack([-forward, -down * side, -right * side])
-    return np.hstack([shoot(targets_scene(), position=position, rays=rays)[0] * (radius < 1)[..., None] for rays in (front, back)])
 
 
 @pytest.mark.parametrize("seed", range(4))

@@ -54,16 +54,15 @@ def test_the_seam_leaves_no_mark(targets):
 
 
 def test_a_post_before_a_wall_leaves_no_flying_pixels():
-    scene = boxes(((0, 0, 0), (10, 10, 10), mottled(tile=5, texture=1)), ((1.05, 0, 0), (0.1, 0.1, 10), mottled((0.2, 0.5, 1), 1, 1)))
+    scene = boxes(((0, 0, 0), (10, 10, 10), mottled(tile=5)), ((1.05, 0, 0), (0.1, 0.1, 10), mottled((0.2, 0.5, 1))))
     frame = DepthEstimator(ALIGNED)(shoot(scene, 1920, (0, 0, BASELINE))[0], shoot(scene, 1920)[0])
-    x, y, _ = frame.points[np.isfinite(frame.depth)].T
-    reach = np.maximum(abs(x), abs(y))
-    assert ((reach > 1.3) & (reach < 4)).mean() < 0.001
+    points = np.abs(frame.points[np.isfinite(frame.depth)])
+    assert ((points[:, :2].max(1) > 1.2) & (points.max(1) < 4.2)).mean() < 0.001
     assert (np.abs(frame.points[100:540, 950:970, 0] - 1) < 0.05).mean() > 0.8
 
 
 def test_what_is_too_near_to_match_is_unknown_not_far():
-    scene = boxes(((0, 0, 0.75), (8, 7, 3.5), mottled(tile=4, texture=1)), ((0.16, 0, 0), (0.02, 0.16, 0.14), mottled((1, 0.6, 0), 0.3, 1)))
+    scene = boxes(((0, 0, 0.75), (8, 7, 3.5), mottled(tile=4)), ((0.16, 0, 0), (0.02, 0.16, 0.14), mottled((1, 0.6, 0), 0.3)))
     bottom, truth = shoot(scene)
     frame = DepthEstimator(ALIGNED)(shoot(scene, position=(0, 0, BASELINE))[0], bottom)
     assert np.isfinite(frame.depth[truth[80:400] < 0.3]).mean() < 0.05

@@ -8,6 +8,7 @@ batch: 16
 optimizer: muon
 learning_rate: 0.003
 weight_decay: 0.03
+thin_weight: 4
 compile: true
 workers: 7
 validate_every: 10000

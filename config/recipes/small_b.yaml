@@ -8,6 +8,7 @@ optimizer: muon
 learning_rate: 1.0e-4
 decoder_rate_divisor: 50
 weight_decay: 0.03
+thin_weight: 4
 silog_offset_px: 8
 freeze_norms: true
 workers: 7

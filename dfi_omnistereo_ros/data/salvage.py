@@ -12,6 +12,7 @@ from mcap import records as mcap
 from mcap.stream_reader import StreamReader
 
 Raw = tuple[str, str, int, bytes]  # topic, type, time, data
+_MAX_GAP = 1000  # missing rows after which a database counts as ended
 _ZSTD_MAGIC = b"\x28\xb5\x2f\xfd"
 
 
@@ -31,8 +32,12 @@ def _sqlite(path: Path) -> Iterator[Raw]:
     with closing(sqlite3.connect(f"{path.resolve().as_uri()}?mode=ro", uri=True)) as database:
         database.execute("PRAGMA writable_schema = ON")  # read a file that is shorter than its header says
         topics = {number: (name, typename) for number, name, typename in database.execute("SELECT id, name, type FROM topics")}
-        for topic, time, data in database.execute("SELECT topic_id, timestamp, data FROM messages ORDER BY id"):
-            yield *topics[topic], time, data
+        number = last_found = 0
+        while (number := number + 1) < last_found + _MAX_GAP:  # row by row, so that a lost page costs only its rows
+            with suppress(sqlite3.DatabaseError):
+                for topic, time, data in database.execute("SELECT topic_id, timestamp, data FROM messages WHERE id = ?", [number]):
+                    last_found = number
+                    yield *topics[topic], time, data
 
 
 def _file(path: Path) -> Iterator[Raw]:

@@ -20,7 +20,7 @@ _SEARCH_WIDTH, _FINE_WIDTH, _WATCH_WIDTH = 1280, 1920, 480
 _FINE_CORNERS, _WATCH_CORNERS = 2500, 160
 _MIN_MATCHES = 25
 _MAX_DOUBT_DEG, _MAX_TILT_DEG, _MAX_LEAN_DEG = 0.25, 25.0, 20.0
-_KNOCK_DEG = 0.15
+_KNOCK_DEG, _SURE_DEG = 0.15, 0.02
 _CALM_FRAMES = 10  # after a false alarm, for which the same alarm is not followed up
 _NO_TEXTURE = "the views have too little texture in common to align the cameras"
 
@@ -36,8 +36,8 @@ class Aligner:
         self.knocks = 0
         self.evidence: deque[Matches] = deque(maxlen=LEARNING_FRAMES)
         self._learning, self._age = self.alignment is None, 0
-        self._false_alarm, self._calm, self._corners = 0.0, 0, 0
-        self._rectifier = lru_cache(4)(lambda shape, width, alignment: Rectifier(rig, shape, width, _BAND, alignment))
+        self._false_alarm, self._calm = 0.0, 0
+        self._rectifier = lru_cache(6)(lambda shape, width, alignment: Rectifier(rig, shape, width, _BAND, alignment))
 
     def update(self, views: Views) -> Alignment:
         self._age += 1
@@ -53,20 +53,19 @@ class Aligner:
                 return self._adopt(measured)
             self._false_alarm, self._calm = moved, _CALM_FRAMES
         elif self._learning and self._age % _LEARN_EVERY == 0:
-            self._learn(views)
+            self.alignment = self._learn(views, self.alignment)
         return self.alignment
 
-    def _learn(self, views: Views) -> None:
+    def _learn(self, views: Views, alignment: Alignment) -> Alignment:
         """Add a frame to those that the estimate rests on."""
-        assert self.alignment is not None
-        matches, pixel = self._track(views, self.alignment, _FINE_WIDTH, _FINE_CORNERS)
-        if len(matches.top) >= _MIN_MATCHES:
-            self.evidence.append(matches)
-            better = simplest_fit(pooled(self.evidence), self.alignment, pixel).alignment
-            # Every change rebuilds the resampling, so those far below a pixel are passed over.
-            if better.degrees_from(self.alignment) > 0.01 or np.ptp([better.direction, self.alignment.direction], axis=0).max() > 2e-3:
-                self.alignment = better
+        if (refined := self._refine(views, alignment)) is None:
+            return alignment
+        self.evidence.append(refined.inliers)
         self._learning = len(self.evidence) < LEARNING_FRAMES
+        better = simplest_fit(pooled(self.evidence), alignment, refined.scale, len(self.evidence)).alignment
+        # Every change rebuilds the resampling, so those far below a pixel are passed over.
+        leans_otherwise = np.abs(np.subtract(better.direction, alignment.direction)).max() > 2e-3
+        return better if leans_otherwise or better.degrees_from(alignment) > 0.01 else alignment
 
     def _adopt(self, measured: Fit) -> Alignment:
         self.evidence.clear()
@@ -81,38 +80,40 @@ class Aligner:
         top, bottom = (cv2.cvtColor(image, cv2.COLOR_RGB2GRAY) for image in rectifier(views))
         return rectifier, top, bottom
 
-    def _track(self, views: Views, alignment: Alignment, width: int, count: int) -> tuple[Matches, float]:
-        """Returns the matches, and the angle of a pixel."""
-        rectifier, top, bottom = self.greys(views, alignment, width)
-        points = features.corners(bottom, count)
-        self._corners = len(points)
-        positions = features.track(top, bottom, points, 13 if bottom.shape[1] > 1000 else 9)
-        return rectifier.matches(*positions), 2 * np.pi / bottom.shape[1]
-
     def _watch(self, views: Views, alignment: Alignment) -> float:
         """Degrees by which a quick look says that a camera has turned: 0 if not, infinite if the views disagree."""
-        matches, pixel = self._track(views, alignment, _WATCH_WIDTH, _WATCH_CORNERS)
-        if self._corners < 2 * _MIN_MATCHES:
+        rectifier, top, bottom = self.greys(views, alignment, _WATCH_WIDTH)
+        points = features.quick_corners(bottom, _WATCH_CORNERS)
+        if len(points) < 2 * _MIN_MATCHES:
             return 0.0  # too blank to tell; the network's confidence guards such frames
+        matches = rectifier.matches(*features.track(top, bottom, points, window=9))
         if len(matches.top) < _MIN_MATCHES:
             return np.inf
-        quick = fit(matches, alignment, pixel, lean=False, steps=4)
-        if len(quick.inliers.top) < 0.6 * len(matches.top) or _order_fault(quick, pixel):
+        quick = fit(matches, alignment, 2 * np.pi / bottom.shape[1], lean=False, steps=4)
+        if len(quick.inliers.top) < 0.6 * len(matches.top) or _order_fault(quick):
             return np.inf
         self.error_deg = alignment.error_deg(matches)
         angle = quick.alignment.degrees_from(alignment)
         return angle if angle > max(_KNOCK_DEG, 4 * quick.doubt_deg) else 0.0
 
     def _refine(self, views: Views, guess: Alignment) -> Fit | None:
-        matches, pixel = self._track(views, guess, _FINE_WIDTH, _FINE_CORNERS)
-        if len(matches.top) < max(_MIN_MATCHES, 0.1 * self._corners):
-            return None
-        refined = simplest_fit(matches, guess, pixel)
-        if len(refined.inliers.top) < max(_MIN_MATCHES, 0.5 * len(matches.top)) or refined.doubt_deg > _MAX_DOUBT_DEG:
-            return None
-        if fault := _order_fault(refined, pixel):
+        """At full width or, where the texture is too soft for that, at the width that leaves the least doubt."""
+        width, fits = min(_FINE_WIDTH, self.rig.grid(*views[1][0].shape[:2]).width), []
+        for halvings in range(max(1, int(np.log2(width / 200)))):
+            rectifier, top, bottom = self.greys(views, guess, width >> halvings)
+            window = 13 if bottom.shape[1] > 800 else 9
+            points = features.best_corners(bottom, _FINE_CORNERS, window)
+            matches = rectifier.matches(*features.track(top, bottom, points, window))
+            if len(matches.top) >= max(_MIN_MATCHES, 0.15 * len(points)):
+                refined = simplest_fit(matches, guess, 2 * np.pi / bottom.shape[1])
+                if len(refined.inliers.top) >= max(_MIN_MATCHES, 0.6 * len(matches.top)) and refined.doubt_deg < _MAX_DOUBT_DEG:
+                    fits.append(refined)
+                    if refined.doubt_deg < _SURE_DEG:
+                        break
+        best = min(fits, key=lambda one: one.doubt_deg, default=None)
+        if best and (fault := _order_fault(best)):
             raise RigError(fault)
-        return refined
+        return best
 
     def measure(self, views: Views, guess: Alignment | None) -> Fit:
         """The alignment that this frame alone shows."""
@@ -143,9 +144,9 @@ class Aligner:
         raise RigError(_NO_TEXTURE)
 
 
-def _order_fault(fitted: Fit, pixel: float) -> str | None:
+def _order_fault(fitted: Fit) -> str | None:
     """Whatever is near lies lower in the top image."""
-    disparity = fitted.alignment.offsets(fitted.inliers)[1] / pixel
+    disparity = fitted.alignment.offsets(fitted.inliers)[1] / fitted.scale
     lower, higher = (disparity > 0.4).mean(), (disparity < -0.4).mean()
     if lower + higher < 0.05:
         return "the views show no parallax: both inputs carry the same image, or everything in sight is too far away"

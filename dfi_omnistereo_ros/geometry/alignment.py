@@ -91,6 +91,7 @@ class Fit(NamedTuple):
     inliers: Matches
     doubt_deg: float  # standard deviation of the rotation about its worst axis
     lean_doubt_deg: float
+    scale: float  # radians; about the error of an outlier
 
 
 def rough_rotation(matches: Matches) -> Alignment:
@@ -135,15 +136,19 @@ def fit(matches: Matches, start: Alignment, scale: float, lean: bool = True, ste
     covariance, good = np.linalg.inv(information), np.abs(error) < 2 * scale
     doubt, lean_doubt = (np.degrees(np.linalg.eigvalsh(part)[-1] ** 0.5) for part in (covariance[:3, :3], covariance[3:, 3:]))
     alignment = Alignment.from_rotation(Rotation.from_matrix(rotation), baseline)
-    return Fit(alignment, Matches(matches.top[good], matches.bottom[good]), float(doubt), float(lean_doubt))
+    return Fit(alignment, Matches(matches.top[good], matches.bottom[good]), float(doubt), float(lean_doubt), scale)
 
 
-def simplest_fit(matches: Matches, start: Alignment, scale: float) -> Fit:
-    """As `fit`, without any correction that the matches do not demand: an aligned rig is left untouched."""
+def simplest_fit(matches: Matches, start: Alignment, scale: float, frames: int = 1) -> Fit:
+    """As `fit`, without any correction that the matches do not demand: an aligned rig is left untouched.
+
+    A still rig repeats its errors in all `frames`, so their number does not make a correction more certain.
+    """
+    significant = _SIGNIFICANT * frames**0.5
     best = fit(matches, start, scale)
-    if best.alignment.lean_deg < max(_SIGNIFICANT * best.lean_doubt_deg, 0.2):
+    if best.alignment.lean_deg < max(significant * best.lean_doubt_deg, 0.2):
         upright = fit(matches, replace(best.alignment, direction=UP), scale, lean=False, steps=10)
         best = upright._replace(doubt_deg=best.doubt_deg)
-        if best.alignment.degrees_from(Alignment()) < max(min(_SIGNIFICANT * upright.doubt_deg, 0.1), 0.02):
+        if best.alignment.degrees_from(Alignment()) < max(min(significant * upright.doubt_deg, 0.1), 0.02):
             return best._replace(alignment=Alignment())
     return best

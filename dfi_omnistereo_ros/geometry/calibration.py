@@ -52,7 +52,7 @@ def calibrate(rig: Rig, pairs: Iterable[tuple[np.ndarray, np.ndarray]]) -> Calib
     if 2 * len(agreeing) <= len(fits):
         raise RigError("the pairs disagree about the alignment: a camera moved, or the rig turned between the two exposures")
     matches = pooled(fit.inliers for fit in agreeing)
-    alignment = simplest_fit(matches, agreeing[0].alignment, 2 * np.pi / min(shown[1][0].shape[1], 1920)).alignment
+    alignment = simplest_fit(matches, agreeing[0].alignment, agreeing[0].scale, len(agreeing)).alignment
     before, after = Alignment().error_deg(matches), alignment.error_deg(matches)
     summary = (
         f"Median epipolar error: {before:.3f}° before, {after:.3f}° after ({len(matches.top)} matches in {len(agreeing)} pairs).\n"

@@ -8,7 +8,7 @@ _GRID = (24, 4)  # sectors of azimuth and elevation, over which corners are spre
 
 def match_anywhere(top: np.ndarray, bottom: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """SIFT: slow and coarse, but it needs no guess."""
-    sift = cv2.SIFT.create(2000, contrastThreshold=0.015)
+    sift = cv2.SIFT.create(2000, contrastThreshold=0.004)
     (top_points, top_codes), (points, codes) = (sift.detectAndCompute(image, None) for image in (top, bottom))
     if min(len(top_points), len(points)) < 2:
         return np.zeros((0, 2)), np.zeros((0, 2))
@@ -18,9 +18,15 @@ def match_anywhere(top: np.ndarray, bottom: np.ndarray) -> tuple[np.ndarray, np.
     return positions[:, 0], positions[:, 1]
 
 
-def corners(image: np.ndarray, count: int) -> np.ndarray:
+def best_corners(image: np.ndarray, count: int, window: int) -> np.ndarray:
+    """The points that track best, far enough apart that their errors are independent."""
+    found = cv2.goodFeaturesToTrack(cv2.GaussianBlur(image, (0, 0), 1), count, 0.0005, 0.8 * window, blockSize=7)
+    return np.zeros((0, 2), np.float32) if found is None else found.reshape(-1, 2)
+
+
+def quick_corners(image: np.ndarray, count: int) -> np.ndarray:
     """About `count` of the strongest corners, shared out over the whole panorama."""
-    found = cv2.FastFeatureDetector.create(8).detect(image)
+    found = cv2.FastFeatureDetector.create(6).detect(image)
     if not found:
         return np.zeros((0, 2), np.float32)
     positions = np.asarray(cv2.KeyPoint.convert(found))

@@ -77,7 +77,7 @@ class CameraWatch:
             return
         changes = [cv2.absdiff(now, before) for now, before in zip(samples, previous, strict=True)]
         for index, (own, other) in enumerate((changes, changes[::-1])):
-            self._repeats[index] = 0 if own.any() else self._repeats[index] + int((other > 12).mean() > 0.005)
+            self._repeats[index] = 0 if own.any() else self._repeats[index] + int((other > 8).mean() > 0.01)
         for name, repeats in zip(NAMES, self._repeats, strict=True):
             if repeats >= _FROZEN_AFTER:
                 raise RigError(f"the {name} camera is frozen: its image repeats while the other one's changes")

@@ -77,6 +77,8 @@ class Foundation(nn.Module):
         else:
             encoder, neck, head = model.backbone, model.neck, model.head
         encoder.set_attn_implementation("omnistereo")
+        for module in encoder.modules():  # hooks that record hidden states, which we do not use and cannot trace
+            module._forward_hooks.clear()
         blocks = len(encoder.encoder.layer)
         if blocks < -min(config.taps):
             raise InputError(f"the backbone {config.backbone} has {blocks} blocks, and {-min(config.taps)} are needed")

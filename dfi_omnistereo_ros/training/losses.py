@@ -6,13 +6,24 @@ from torch import Tensor
 
 from ..model.config import CELL, LEVELS
 from ..model.network import Prediction
+from .recipe import Recipe
 
 SILOG_LAMBDA = 0.85
+_THIN_PX = 12
 MAX_LABEL_PX = CELL * (LEVELS - 1)  # beyond this nothing can be matched, and only the confidence learns
 
 
 def _mean(values: Tensor, valid: Tensor) -> Tensor:
-    return torch.where(valid, values, 0).sum() / valid.sum().clamp(min=1)
+    """`valid` is a mask, or weights."""
+    return (values * valid).sum() / valid.sum().clamp(min=1)
+
+
+def _thin(label: Tensor) -> Tensor:
+    """Pixels that stand out in front of what lies on both sides of them: poles, rails and table legs."""
+    padded = F.pad(label, (_THIN_PX,) * 4, value=torch.inf)
+    inner, before, after = slice(_THIN_PX, -_THIN_PX), slice(-2 * _THIN_PX), slice(2 * _THIN_PX, None)
+    beside, around = padded[:, inner, before].maximum(padded[:, inner, after]), padded[:, before, inner].maximum(padded[:, after, inner])
+    return label > beside.minimum(around) + 2
 
 
 def silog(estimate: Tensor, label: Tensor, valid: Tensor, offset: float = 0.0) -> Tensor:
@@ -47,14 +58,15 @@ def trust_loss(trust: Tensor, estimate: Tensor, label: Tensor, labelled: Tensor)
     return _mean(F.binary_cross_entropy_with_logits(trust.float(), 1 / (1 + error**4), reduction="none"), labelled)
 
 
-def total_loss(prediction: Prediction, label: Tensor, stage: str, offset: float = 0.0) -> tuple[Tensor, Tensor]:
+def total_loss(prediction: Prediction, label: Tensor, recipe: Recipe) -> tuple[Tensor, Tensor]:
     """Returns the loss, and the mean error in pixels."""
     labelled, valid = ~label.isnan(), label <= MAX_LABEL_PX
     label = label.nan_to_num(0.0).clamp(0, 2 * MAX_LABEL_PX)
-    loss = sequence_loss(prediction.sequence, label, valid, stage, offset)
-    scale = 1.0 if stage == "A" else 0.05  # SILog is that much smaller than L1
+    weights = valid * (1 + (recipe.thin_weight - 1) * _thin(label))
+    loss = sequence_loss(prediction.sequence, label, weights, recipe.stage, recipe.silog_offset_px)
+    scale = 1.0 if recipe.stage == "A" else 0.05  # SILog is that much smaller than L1
     for weight, logits in zip((0.3, 1.0), prediction.logits, strict=False):
-        loss = loss + scale * weight * volume_loss(logits, label, valid)
+        loss = loss + scale * weight * volume_loss(logits, label, weights)
     if prediction.trust.requires_grad:
         loss = loss + scale * trust_loss(prediction.trust, prediction.disparity, label, labelled)
     return loss, _mean((prediction.disparity.detach() - label).abs(), valid)

@@ -55,6 +55,7 @@ class Recipe:
     decoder_rate_divisor: float = 50.0  # stage B
     weight_decay: float = 1e-5
     silog_offset_px: float = 0.0  # added before the logarithm, where labels reach 0 (the sky)
+    thin_weight: float = 1.0  # how much more the pixels of thin things count; needs dense labels
     freeze_norms: bool = False  # keep the 2D batch norms' statistics
     precision: Literal["auto", "fp32", "bf16", "fp16"] = "auto"
     compile: bool = False
@@ -69,7 +70,7 @@ class Recipe:
                 raise InputError(f"give exactly one of {first} and {second}")
         if self.start_from and (self.backbone or self.head_from):
             raise InputError("backbone and head_from go with size, not with start_from")
-        positive = "steps epochs minutes batch accumulate iterations learning_rate decoder_rate_divisor validate_every"
+        positive = "steps epochs minutes batch accumulate iterations learning_rate decoder_rate_divisor validate_every thin_weight"
         for name in positive.split():
             if (value := getattr(self, name)) is not None and value <= 0:
                 raise InputError(f"{name} must be positive, not {value}")

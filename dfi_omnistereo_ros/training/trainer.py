@@ -52,7 +52,7 @@ class Objective(nn.Module):
         recipe = self.recipe
         iterations = recipe.iterations or self.network.conventions.iterations
         prediction = self.network(top, bottom, iterations, cyclic=recipe.data.crop is None)
-        return total_loss(prediction, label, recipe.stage, recipe.silog_offset_px)
+        return total_loss(prediction, label, recipe)
 
 
 class Trainer:
