@@ -39,7 +39,9 @@
     frame_id: ""
     # Take every Nth row and column for the cloud. (live)
     cloud_stride: 2
-    # Keep one point per cube of this size, metres; 0 keeps the cloud organized. (live)
+    # Keep the image's rows and columns, with NaN; otherwise known points, shuffled. (live)
+    cloud_organized: false
+    # Keep one point per cube of this size, metres; 0 keeps all. (live)
     cloud_voxel: 0.0
     # Farthest point of the cloud, metres. (live)
     cloud_max_range: 20.0

@@ -13,7 +13,7 @@ from .files import into_folder
 from .geometry.rectification import regridded
 from .geometry.sphere import Grid
 from .images import write_image
-from .mapping.frame import POINT
+from .mapping.cloud import POINT
 from .mapping.pictures import overview
 from .mapping.ply import write_ply
 from .settings import Settings

@@ -86,7 +86,8 @@ class Settings(EstimatorSettings):
     bottom_delay: float = _setting(0.0, "The same for the bottom camera; it shifts the outputs' stamps too.", (-10, 10))
     frame_id: str = _setting("", "Frame of the outputs; the bottom image's if empty.")
     cloud_stride: int = _setting(2, "Take every Nth row and column for the cloud.", (1, 64))
-    cloud_voxel: float = _setting(0.0, "Keep one point per cube of this size, metres; 0 keeps the cloud organized.", (0, 10))
+    cloud_organized: bool = _setting(False, "Keep the image's rows and columns, with NaN; otherwise known points, shuffled.")
+    cloud_voxel: float = _setting(0.0, "Keep one point per cube of this size, metres; 0 keeps all.", (0, 10))
     cloud_max_range: float = _setting(20.0, "Farthest point of the cloud, metres.", (0.1, 1000))
     camera_height: float = _setting(0.0, "Bottom camera above the floor, metres; 0 finds the floor in each frame.", (0, 20))
     scan_min_height: float = _setting(0.12, "Lowest obstacle in the scan, metres above the floor.", (0, 20))
@@ -95,5 +96,7 @@ class Settings(EstimatorSettings):
 
     def __post_init__(self) -> None:
         super().__post_init__()
+        if self.cloud_organized and self.cloud_voxel:
+            raise InputError("cloud_organized and cloud_voxel exclude each other")
         if self.scan_min_height >= self.scan_max_height:
             raise InputError(f"scan_min_height ({self.scan_min_height}) must be below scan_max_height ({self.scan_max_height})")

@@ -11,12 +11,14 @@ from dfi_omnistereo_ros.data.scenes.scene import Builder, Material, Scene
 from dfi_omnistereo_ros.data.scenes.shapes import BOX
 from dfi_omnistereo_ros.data.scenes.textures import Atlas
 from dfi_omnistereo_ros.geometry.sphere import Grid
+from dfi_omnistereo_ros.geometry.rectification import regridded
+from dfi_omnistereo_ros.mapping.cloud import colours_of, known_points, positions_of
 
 BASELINE = 0.2
 ALIGNED = Rig(BASELINE, rotation_deg=(0, 0, 0))
 RED, GREEN, BLUE = np.eye(3)
 # Colour, and the middle of the face that is turned to the camera.
-TARGETS = {"ahead": (RED, (2.0, 0, 0)), "left": (GREEN, (0, 1.5, 0)), "above": (BLUE, (-1.2, 0, 1.4))}
+TARGETS = {"ahead": (RED, (2.0, 0, 0)), "left": (GREEN, (0, 1.5, 0)), "above": (BLUE, (-1.4, 0, 1.4))}
 
 
 @cache
@@ -67,18 +69,14 @@ def dual_fisheye(position):
 
 def range_error(frame, truth):
     """Median relative error of a frame against the full-sphere truth, which most pixels must have."""
-    from dfi_omnistereo_ros.geometry.rectification import regridded
-
     error = np.abs(frame.depth / regridded(truth, Grid(*truth.shape), frame.grid) - 1)
     assert np.isfinite(error).mean() > 0.7
     return np.nanmedian(error)
 
 
 def assert_targets_found(cloud):
-    from dfi_omnistereo_ros.mapping.frame import colours_of, known_points
-
     points = known_points(cloud)
-    colours, xyz = colours_of(points).astype(int), np.stack([points[axis] for axis in "xyz"], axis=1)
+    colours, xyz = colours_of(points).astype(int), positions_of(points)
     for name, (colour, position) in TARGETS.items():
         found = xyz[colours @ (3 * colour - 1) > 100]
         assert len(found) > 100, name

@@ -4,6 +4,7 @@ import sys
 import cv2
 import numpy as np
 import pytest
+from scipy.spatial import cKDTree
 from scenery import ALIGNED, BASELINE, assert_targets_found, boxes, mottled, range_error, shoot
 
 from dfi_omnistereo_ros import DepthEstimator, Filters, InputError, Rig
@@ -11,6 +12,7 @@ from dfi_omnistereo_ros.data.scenes import walk
 from dfi_omnistereo_ros.geometry.sphere import disparity_from_range
 from dfi_omnistereo_ros.images import write_image
 from dfi_omnistereo_ros.mapping import scan
+from dfi_omnistereo_ros.mapping.cloud import one_per_voxel, positions_of, shuffled
 from dfi_omnistereo_ros.settings import Settings
 
 
@@ -87,8 +89,11 @@ def test_cloud_forms(targets):
     frame = DepthEstimator(ALIGNED)(*targets[:2])
     np.testing.assert_array_equal(frame.cloud(stride=3)["z"], frame.points[::3, ::3, 2])
     np.testing.assert_array_equal(np.isfinite(frame.cloud(max_range=2)["x"]), frame.depth <= 2)
-    thin, points = frame.cloud(voxel=0.25)[0], frame.points[np.isfinite(frame.depth)]
-    cubes = np.floor(np.stack([thin[axis] for axis in "xyz"], axis=1) / 0.25)
+    points, mixed = frame.points[np.isfinite(frame.depth)], [shuffled(frame.cloud(), seed) for seed in (1, 2)]
+    np.testing.assert_array_equal(np.sort(mixed[0]["x"]), np.sort(points[:, 0]))
+    assert (mixed[0] != mixed[1]).mean() > 0.99
+    thin = one_per_voxel(mixed[0], 0.25)
+    cubes = np.floor(positions_of(thin) / 0.25)
     assert len(thin) == len(np.unique(cubes, axis=0)) == len(np.unique(np.floor(points / 0.25), axis=0))
 
 
@@ -104,8 +109,6 @@ def test_the_scan_marks_a_box_and_a_pole_and_not_the_floor(camera_height):
     assert (np.linalg.norm(hits - walk.POLE_CENTRE, axis=1) < 0.2).sum() >= 1
     solid = frame.grid.rays() * truth[160:800, :, None]
     solid = solid[np.abs(solid[..., 2] - 0.2) < 0.95][::5, :2]  # whatever stands from 5 cm above the floor
-    from scipy.spatial import cKDTree
-
     near = hits[np.linalg.norm(hits, axis=1) < 5]
     assert (cKDTree(solid).query(near)[0] > 0.4).mean() < 0.02
 

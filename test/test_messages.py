@@ -52,14 +52,14 @@ def test_bad_messages_are_named(encoding, change, cause):
 
 
 def test_outputs_read_back(frame):
-    messages, settings = Messages(make_message, 1_700_000_000_123_456_789, "camera"), Settings()
+    messages, settings = Messages(make_message, 1_700_000_000_123_456_789, "camera"), Settings(cloud_organized=True)
     cloud, scan = (messages.output(name, frame, settings) for name in ("points", "scan"))
     assert stamp_of(cloud) == 1_700_000_000_123_456_789 and (cloud.height, cloud.width, cloud.is_dense) == (160, 480, False)
     assert len(cloud.data) == cloud.height * cloud.row_step == cloud.height * cloud.width * cloud.point_step
     np.testing.assert_array_equal(points_of(cloud), frame.points[::2, ::2][np.isfinite(frame.depth[::2, ::2])])
     np.testing.assert_array_equal(depth_of(messages.output("depth", frame, settings)), frame.depth)
     assert scan.angle_max == pytest.approx(scan.angle_min + (len(scan.ranges) - 1) * scan.angle_increment)
-    assert len(points_of(messages.output("points", frame, replace(settings, cloud_max_range=0.1, cloud_voxel=0.1)))) == 0
+    assert len(points_of(messages.output("points", frame, Settings(cloud_max_range=0.1, cloud_voxel=0.1)))) == 0
 
 
 @pytest.mark.parametrize("seed", range(5))

@@ -22,7 +22,7 @@ from soak import soak
 
 from dfi_omnistereo_ros.data.bags import Recording
 from dfi_omnistereo_ros.images import write_image
-from dfi_omnistereo_ros.mapping.frame import POINT
+from dfi_omnistereo_ros.mapping.cloud import POINT
 from dfi_omnistereo_ros.ros.decoding import depth_of, rgb_of, stamp_of
 from dfi_omnistereo_ros.ros.harness import Client, NodeProcess, image_message, node_command
 from dfi_omnistereo_ros.ros.messages import COMPRESSED, OUTPUTS
@@ -184,7 +184,7 @@ def test_a_second_rig_with_remapping_a_mask_simulated_time_and_a_looping_bag(nod
     mask[:, :100] = 0
     write_image(tmp_path / "mask.png", mask)
     remaps = ("-r", "top/image_raw:=cameras/top", "-r", "bottom/image_raw:=cameras/bottom")
-    with start(*remaps, namespace="other", mask=tmp_path / "mask.png", use_sim_time=True, frame_id="rear"), Client(OUTPUTS, "other") as client:
+    with start(*remaps, namespace="other", mask=tmp_path / "mask.png", use_sim_time=True, frame_id="rear", cloud_organized=True), Client(OUTPUTS, "other") as client:
         assert "nothing publishes images on /other/cameras/top" in client.report()["message"]
         client.restart_cameras("cameras/{}")
         clock = client.node.create_publisher(message_class("rosgraph_msgs/msg/Clock"), "/clock", 1)
@@ -218,7 +218,7 @@ def test_the_node_and_the_bag_command_give_the_same_bytes(cli, walk_bag, tmp_pat
         assert client.spin(30, lambda: all(camera.get_subscription_count() for camera in client.cameras) and client.report())
         for top, bottom, record in zip(tops, bottoms, Recording(tmp_path / "out").read(["/omnistereo/points"]), strict=True):
             client.latest.clear()
-            client.send(image_message(top), image_message(bottom))
+            client.send(image_message(top), image_message(bottom), stamp_of(record.message()))
             assert client.spin(30, lambda: "points" in client.latest)
             assert client.latest["points"].data.tobytes() == record.message().data.tobytes()
 
@@ -257,5 +257,5 @@ def test_ros2_launch_after_colcon_build(pair, tmp_path, launch_file):
             client.ask(*pair)
             assert_targets_found(cloud_of(client))
         else:
-            assert client.spin(120, lambda: "points" in client.latest) and np.isfinite(cloud_of(client)["x"]).mean() > 0.7
+            assert client.spin(120, lambda: "points" in client.latest) and len(cloud_of(client)) > 200_000
         assert launch.stop() == 0 and "Traceback" not in launch.log and "has died" not in launch.log, launch.log

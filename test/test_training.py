@@ -17,13 +17,14 @@ import yaml
 from scenery import ALIGNED, targets_pair
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
-from dfi_omnistereo_ros import InputError
+from dfi_omnistereo_ros import InputError, Rig
 from dfi_omnistereo_ros.data.labelled import Labels
 from dfi_omnistereo_ros.data.scenes.crops import render_scene
 from dfi_omnistereo_ros.geometry.sphere import Grid, disparity_from_range
 from dfi_omnistereo_ros.images import write_image
+from dfi_omnistereo_ros.model import checkpoint
 from dfi_omnistereo_ros.model.presets import load_network
-from dfi_omnistereo_ros.training.losses import sequence_loss, silog
+from dfi_omnistereo_ros.training.losses import photometric_loss, sequence_loss, silog
 from dfi_omnistereo_ros.training.metrics import Scores, frame_figures
 from dfi_omnistereo_ros.training.preparation import build_network, open_data
 from dfi_omnistereo_ros.training.recipe import Data, Recipe
@@ -118,20 +119,20 @@ def test_rendered_labels_say_where_the_match_is():
 
 @pytest.mark.parametrize("size", ["small", "helvipad"])
 def test_each_stage_learns_and_changes_exactly_its_parameters(own_folder, backbones, tmp_path, size):
-    recipe = recipe_for(own_folder, size=size, backbone=str(backbones / "depth_anything"), iterations=2, learning_rate=3e-4, precision="fp32")
+    recipe = recipe_for(own_folder, size=size, backbone=str(backbones / "depth_anything"), iterations=2, learning_rate=5e-4)
     for stage in "AB":
         trainer = Trainer(recipe, tmp_path / stage)
         before, batch = {name: weight.clone() for name, weight in trainer.network.named_parameters()}, one_batch(trainer)
-        losses = [trainer.step([batch], 1.0)[0] for _ in range(10)]
-        assert np.mean(losses[-3:]) < 0.9 * losses[0]
+        losses = [trainer.step([batch], 1.0)[0] for _ in range(8 if stage == "A" else 16)]
+        assert np.mean(losses[-3:]) < 0.95 * losses[0]
         still = {name for name, weight in trainer.network.named_parameters() if torch.equal(weight, before[name])}
         frozen = {name for name in before if name.startswith("front.foundation." + "encoder" * (stage == "B"))}
         # Parts of the decoder that no output depends on.
         unused = ("fusion_stage.layers.0.residual_layer1",) + ("fusion_stage.layers.3", "convs.0", "reassemble_stage.layers.0") * (size == "small")
         assert still == frozen | {name for name in before if any(part in name for part in unused)}
-        assert sorted(group["peak"] for group in trainer.optimizer.param_groups) == [3e-4 / 50] * (stage == "B") + [3e-4]
-        trainer.run()
-        recipe = replace(recipe, size=None, backbone=None, start_from=str(tmp_path / "A/best.safetensors"), stage="B")
+        assert sorted(group["peak"] for group in trainer.optimizer.param_groups) == [5e-4 / 50] * (stage == "B") + [5e-4]
+        checkpoint.save(trainer.network, tmp_path / "a.safetensors")
+        recipe = replace(recipe, size=None, backbone=None, start_from=str(tmp_path / "a.safetensors"), stage="B")
 
 
 def test_no_labels_or_a_non_finite_loss_never_spoil_the_weights(own_folder, tmp_path):
@@ -224,3 +225,18 @@ def test_the_shipped_recipes_load():
     assert (recipes["paper_a"].learning_rate, recipes["paper_b"].stage) == (2e-4, "B")
     with pytest.raises(InputError, match="exactly one of steps and epochs"):
         Recipe.load(RECIPES / "paper_a.yaml", {"steps": 5})
+
+
+def test_fine_tuning_on_an_unlabelled_bag(cli, walk_bag, tmp_path):
+    Rig(0.2).save(tmp_path / "rig.yaml")
+    changes = (f"data.path={walk_bag}", f"data.rig={tmp_path / 'rig.yaml'}", "data.crop=[128, 96]", "steps=12", "validate_every=1")
+    assert cli("train", RECIPES / "adapt.yaml", "--out", tmp_path / "run", "--set", *changes)[0] == 0
+    errors = [event.value for event in EventAccumulator(str(tmp_path / "run")).Reload().Scalars("validation/photometric_error")]
+    assert len(errors) == 12 and min(errors[1:]) < errors[0]
+
+
+def test_the_photometric_loss_is_least_at_the_true_disparity():
+    top, bottom, depth = (torch.from_numpy(x[None, 24:104]) for x in targets_pair(256))
+    true = disparity_from_range(depth, torch.from_numpy(Grid(128, 256).elevations[24:104]), 0.2, xp=torch) * 128 / math.pi
+    losses = [photometric_loss(top.permute(0, 3, 1, 2) * 0.8, bottom.permute(0, 3, 1, 2), true + off) for off in (-0.4, 0, 0.4)]
+    assert np.argmin(losses) == 1

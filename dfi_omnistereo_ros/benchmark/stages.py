@@ -13,6 +13,7 @@ from ..estimator import DepthEstimator
 from ..geometry.rectification import Pyramid, Rectifier
 from ..ros.decoding import rgb_of
 from ..ros.messages import Messages
+from ..settings import Settings
 
 
 def timings(jobs: dict[str, Callable[[], object]], repeats: int) -> dict[str, np.ndarray]:
@@ -44,13 +45,14 @@ def by_stage(estimator: DepthEstimator, top: np.ndarray, bottom: np.ndarray, rep
     """On CUDA, rectification, network and filters are one graph, so only the whole frame is timed."""
     frame = estimator(top, bottom)
     messages = Messages(lambda _, **fields: SimpleNamespace(**fields), 0, "camera")
-    inputs, cloud = [messages.image(image) for image in (top, bottom)], frame.cloud(stride=2)
+    inputs, settings = [messages.image(image) for image in (top, bottom)], Settings()
+    cloud = messages.output("points", frame, settings)
     jobs: dict[str, Callable[[], object]] = {
-        "frame": lambda: estimator(*map(rgb_of, inputs)).cloud(stride=2),
+        "frame": lambda: messages.output("points", estimator(*map(rgb_of, inputs)), settings),
         "decode": lambda: [rgb_of(message) for message in inputs],
         "watch": lambda: estimator.inspect(top, bottom),
-        "cloud": lambda: frame.cloud(stride=2),
-        "message": lambda: messages.cloud(cloud).data.tobytes(),
+        "cloud": lambda: messages.output("points", frame, settings),
+        "message": lambda: cloud.data.tobytes(),
     }
     if estimator.device.type == "cpu":
         pipeline = estimator.pipeline_for(bottom.shape[:2])

@@ -55,10 +55,10 @@ def run(args: Namespace) -> None:
         report = html_report(evaluation, results)
         print(headline(results))
     else:
-        from ..training.evaluation import evaluate, spread
+        from ..training.evaluation import evaluate
 
-        estimator, indices = settings_of(args).make_estimator(frames.rig), spread(frames, args.frames)
-        scores, worst = evaluate(estimator.network, frames, (frames[i] for i in indices), len(indices), estimator.iterations)
+        estimator = settings_of(args).make_estimator(frames.rig)
+        scores, worst = evaluate(estimator.network, frames, args.frames, estimator.iterations)
         paper = {"paper (test split, legacy labels)": PAPER} if isinstance(frames, Helvipad) else {}
         results = {"model": estimator.model, "iterations": estimator.iterations, "scores": scores | paper}
     print(table(results["scores"]))

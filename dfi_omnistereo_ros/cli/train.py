@@ -28,4 +28,4 @@ def run(args: Namespace) -> None:
     trainer = Trainer(recipe, folder)
     progress = trainer.run()
     if trainer.accelerator.is_main_process:
-        print(f"{progress.step} steps in {progress.seconds / 60:.1f} min; {folder / 'best.safetensors'} has depth MAE {progress.best:.3f} m")
+        print(f"{progress.step} steps in {progress.seconds / 60:.1f} min; {folder / 'best.safetensors'} has the least validation error, {progress.best:.4f}")

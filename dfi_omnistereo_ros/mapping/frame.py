@@ -8,8 +8,8 @@ from torch import Tensor
 
 from ..geometry.rig import Rig
 from ..geometry.sphere import Grid
+from .cloud import POINT
 
-POINT = np.dtype([("x", "<f4"), ("y", "<f4"), ("z", "<f4"), ("rgb", "<u4")])  # rgb is 0x00RRGGBB
 
 
 def to_numpy(tensor: Tensor) -> np.ndarray:
@@ -68,28 +68,12 @@ class Frame:
         """rows × columns × 3 metres: x forward, y left, z up."""
         return to_numpy(torch.stack((_rays(self.grid, 1, self._depth.device) * self._depth).unbind(), dim=-1))
 
-    def cloud(self, stride: int = 1, max_range: float = np.inf, voxel: float = 0.0) -> np.ndarray:
-        """`POINT` records: rows × columns with NaN for the unknown, or with `voxel` 1 × N, one point per cube."""
+    def cloud(self, stride: int = 1, max_range: float = np.inf) -> np.ndarray:
+        """rows × columns `POINT` records, with NaN for the unknown."""
         depth = self._depth[::stride, ::stride]
         xyz = _rays(self.grid, stride, depth.device) * torch.where(depth > max_range, torch.nan, depth)
         red, green, blue = (plane.int() for plane in self._colour[::stride, ::stride].unbind(2))
         rgb = blue.add_(green, alpha=1 << 8).add_(red, alpha=1 << 16)
-        cloud = to_numpy(torch.stack([*xyz.view(torch.int32), rgb], dim=-1)).view(POINT)[..., 0]
-        return _one_per_voxel(cloud, voxel)[None] if voxel else cloud
+        return to_numpy(torch.stack([*xyz.view(torch.int32), rgb], dim=-1)).view(POINT)[..., 0]
 
 
-def known_points(cloud: np.ndarray) -> np.ndarray:
-    return cloud[~np.isnan(cloud["x"])]
-
-
-def colours_of(points: np.ndarray) -> np.ndarray:
-    """N `POINT` records → N × 3 uint8 RGB."""
-    return np.ascontiguousarray(points["rgb"]).view(np.uint8).reshape(-1, 4)[:, 2::-1]
-
-
-def _one_per_voxel(cloud: np.ndarray, voxel: float) -> np.ndarray:
-    points = known_points(cloud)
-    x, y, z = (np.floor(points[axis] / np.float32(voxel)).astype(np.int64) for axis in "xyz")
-    keys = (x << 42) + (y << 21) + z
-    new = np.flatnonzero(np.diff(keys, prepend=keys[:1] - 1))  # neighbours mostly share a voxel: less to sort
-    return points[new[np.sort(np.unique(keys[new], return_index=True)[1])]]

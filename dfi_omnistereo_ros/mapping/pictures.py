@@ -5,7 +5,6 @@ from collections.abc import Sequence
 import cv2
 import numpy as np
 
-from .frame import colours_of
 
 _TURBO = cv2.applyColorMap(np.arange(256, dtype=np.uint8), cv2.COLORMAP_TURBO).reshape(256, 1, 3)[..., ::-1].copy()
 _TURBO[0] = 0
@@ -51,13 +50,3 @@ def error_overview(image: np.ndarray, depth: np.ndarray, truth: np.ndarray) -> n
         error = cv2.dilate(error, np.ones((3, 3), np.uint8))
     scale = _scale(depth.shape[1], (0, 0.5, 1), ("0%", "10%", "20%"), falling=False)
     return np.vstack([overview(image, depth), colour_map(np.where(error < 0, np.nan, error / 0.2)), scale])
-
-
-def plan_view(cloud: np.ndarray, reach: float = 8.0, size: int = 800, below: float = 1.0) -> np.ndarray:
-    """A cloud from above, x up, without what lies over `below` metres above the camera (the ceiling)."""
-    points = cloud[(np.abs(cloud["x"]) < reach) & (np.abs(cloud["y"]) < reach) & (cloud["z"] < below)]
-    points = points[np.argsort(points["z"])]
-    rows, columns = (((1 - points[axis] / reach) * (size - 1) / 2).astype(int) for axis in "xy")
-    picture = np.full((size, size, 3), 32, np.uint8)
-    picture[rows, columns] = colours_of(points)
-    return picture

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import numpy as np
 
-from .frame import known_points
+from .cloud import known_points
 
 _FIELDS = ("float x", "float y", "float z", "uchar red", "uchar green", "uchar blue")
 

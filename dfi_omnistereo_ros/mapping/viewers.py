@@ -9,7 +9,8 @@ import numpy as np
 
 from ..errors import InputError, missing_extra
 from ..files import atomic
-from .frame import Frame, colours_of, known_points
+from .cloud import colours_of, known_points, positions_of
+from .frame import Frame
 from .pictures import depth_picture, overview
 
 Viewer = Callable[[Frame, int], None]  # takes a frame and its stamp
@@ -49,7 +50,7 @@ def rerun_recording(path: Path) -> Iterator[Viewer]:
     def add(frame: Frame, stamp: int) -> None:
         points = known_points(frame.cloud(stride=max(1, frame.grid.width // 640)))
         stream.set_time("stamp", timestamp=stamp / 1e9)
-        stream.log("rig/points", rerun.Points3D(np.stack([points[axis] for axis in "xyz"], axis=1), colors=colours_of(points)))
+        stream.log("rig/points", rerun.Points3D(positions_of(points), colors=colours_of(points)))
         stream.log("picture", rerun.Image(np.vstack([frame.colour, depth_picture(frame.depth)])).compress())
 
     with atomic(path) as scratch:

@@ -8,6 +8,7 @@ import numpy as np
 from ..errors import InputError
 from ..geometry.rig import check_size
 from ..images import decode_image, to_8_bits
+from ..mapping.cloud import positions_of
 
 # Encoding → channels, bytes per channel, conversion to RGB. OpenCV names a Bayer pattern from its second row.
 _BAYER = {"rggb": cv2.COLOR_BayerBG2RGB, "bggr": cv2.COLOR_BayerRG2RGB, "gbrg": cv2.COLOR_BayerGR2RGB, "grbg": cv2.COLOR_BayerGB2RGB}
@@ -81,5 +82,5 @@ def points_of(message: Any) -> np.ndarray:
     formats, offsets = zip(*((order + _FIELD_TYPES[fields[axis].datatype], fields[axis].offset) for axis in "xyz"), strict=True)
     layout = np.dtype({"names": list("xyz"), "formats": formats, "offsets": offsets, "itemsize": message.point_step})
     records = _rows(message.data, message.height, message.row_step, message.width * message.point_step, "the cloud")
-    points = np.stack([records.ravel().view(layout)[axis] for axis in "xyz"], axis=-1).astype(np.float32)
+    points = positions_of(records.ravel().view(layout)).astype(np.float32)
     return points[np.isfinite(points).all(1)]

@@ -6,7 +6,8 @@ from typing import Any
 import numpy as np
 
 from ..mapping import scan
-from ..mapping.frame import POINT, Frame
+from ..mapping.cloud import POINT, one_per_voxel, shuffled
+from ..mapping.frame import Frame
 from ..mapping.pictures import depth_picture
 from ..settings import OUTPUT_NAMES, Settings
 
@@ -24,7 +25,7 @@ class Messages:
     """Messages with one stamp and frame."""
 
     def __init__(self, make: Callable[..., Any], stamp: int, frame_id: str):
-        self.make = make
+        self.make, self._stamp = make, stamp
         time = make("builtin_interfaces/msg/Time", sec=stamp // 10**9, nanosec=stamp % 10**9)
         self.header = make("std_msgs/msg/Header", stamp=time, frame_id=frame_id)
 
@@ -62,7 +63,11 @@ class Messages:
     def output(self, name: str, frame: Frame, settings: Settings) -> Any:
         """One of OUTPUTS."""
         if name == "points":
-            return self.cloud(frame.cloud(settings.cloud_stride, settings.cloud_max_range, settings.cloud_voxel))
+            points = frame.cloud(settings.cloud_stride, settings.cloud_max_range)
+            if settings.cloud_organized:
+                return self.cloud(points)
+            points = shuffled(points, self._stamp)
+            return self.cloud((one_per_voxel(points, settings.cloud_voxel) if settings.cloud_voxel else points)[None])
         if name == "scan":
             return self.scan(scan.laser_scan(frame, settings), min(settings.scan_max_range, settings.max_range))
         if name == "preview":

@@ -10,7 +10,7 @@ from tqdm import tqdm
 
 from ..data.bags import make_message, new_bag
 from ..data.scenes.walk import CAMERA_HEIGHT, LIDAR_POSITION, Walk, pose_at
-from ..mapping.frame import POINT
+from ..mapping.cloud import POINT
 from .messages import COMPRESSED, Messages
 from .transforms import pose_matrix, pose_message, tf_message
 

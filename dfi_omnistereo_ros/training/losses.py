@@ -58,6 +58,24 @@ def trust_loss(trust: Tensor, estimate: Tensor, label: Tensor, labelled: Tensor)
     return _mean(F.binary_cross_entropy_with_logits(trust.float(), 1 / (1 + error**4), reduction="none"), labelled)
 
 
+def _census(grey: Tensor) -> Tensor:
+    """B × H × W → B × 4 × H × W: soft signs of the differences to nearby pixels, which no exposure changes."""
+    steps = torch.stack([grey - grey.roll(shift, (1, 2)) for shift in ((1, 0), (3, 0), (2, 2), (2, -2))], dim=1)
+    return steps * (steps**2 + 25).rsqrt()
+
+
+def photometric_loss(top: Tensor, bottom: Tensor, disparity: Tensor) -> Tensor:
+    """How unlike the bottom image the top one is, once shifted by `disparity`. Images are B × 3 × H × W, 0..255."""
+    top, bottom, height = top.float().mean(1), bottom.float().mean(1), disparity.shape[1]
+    rows = disparity + torch.arange(height, device=disparity.device)[:, None]
+    above = rows.detach().floor().clamp(max=height - 2)
+    shifted = torch.lerp(top.gather(1, above.long()), top.gather(1, above.long() + 1), rows - above)
+    # A pixel is hidden from the top camera if one above it lands lower.
+    visible = (rows < height - 1) & (rows.detach().cummax(1).values - rows < 1)
+    difference = (_census(shifted) - _census(bottom)) ** 2
+    return _mean((difference / (difference + 0.3)).mean(1), visible)
+
+
 def total_loss(prediction: Prediction, label: Tensor, recipe: Recipe) -> tuple[Tensor, Tensor]:
     """Returns the loss, and the mean error in pixels."""
     labelled, valid = ~label.isnan(), label <= MAX_LABEL_PX

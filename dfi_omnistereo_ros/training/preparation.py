@@ -1,15 +1,16 @@
 """From a recipe to the network and the data that it names."""
 
+from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
-from ..data.labelled import LabelledSet
 from ..errors import InputError
 from ..model.config import SIZES, Conventions
 from ..model.network import StereoNetwork
 from ..model.presets import load_network
 from .batches import RenderedSamples, Samples
-from .evaluation import spread
+from .evaluation import Validated, spread, validate
 from .recipe import Recipe
 
 _RENDERED_VALIDATION = (8, 960)  # panoramas, and their width
@@ -34,16 +35,21 @@ def build_network(recipe: Recipe) -> StereoNetwork:
     return network
 
 
-def open_data(recipe: Recipe, conventions: Conventions) -> tuple[Samples, LabelledSet]:
-    """The training samples and the validation frames."""
+def open_data(recipe: Recipe, conventions: Conventions) -> tuple[Samples, Callable[[StereoNetwork], Validated]]:
+    """The training samples, and how a network is validated."""
     data = recipe.data
     if data.kind == "rendered":
         from ..data.scenes.panoramas import RenderedSet
 
-        return RenderedSamples(data, recipe.seed), RenderedSet(*_RENDERED_VALIDATION)
+        return RenderedSamples(data, recipe.seed), partial(validate, RenderedSet(*_RENDERED_VALIDATION), data.validation_frames)
+    if data.kind == "bag":
+        from .unlabelled import BagSamples
+
+        samples = BagSamples(recipe)
+        return samples, samples.validate
     from ..data.folders import open_folder
     from .frames import FrameSamples, check_frames
 
     train, validation = (open_folder(Path(str(data.path)), data.kind, split, data.labels) for split in ("train", "val"))
     check_frames(validation, spread(validation, data.validation_frames))
-    return FrameSamples(train, data, conventions, recipe.seed), validation
+    return FrameSamples(train, data, conventions, recipe.seed), partial(validate, validation, data.validation_frames)

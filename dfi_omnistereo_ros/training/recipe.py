@@ -10,8 +10,11 @@ from ..files import STRICT, PathLike, read_yaml, validated
 @dataclass(frozen=True)
 class Data:
     __pydantic_config__ = STRICT
-    kind: Literal["rendered", "helvipad", "folder"] = "rendered"
-    path: str | None = None  # helvipad, folder
+    kind: Literal["rendered", "helvipad", "folder", "bag"] = "rendered"  # bag: no labels; start_from is the teacher
+    path: str | None = None  # helvipad, folder, bag
+    rig: str | None = None  # bag: the rig file
+    top: str | None = None  # bag: the topics, if in doubt
+    bottom: str | None = None
     labels: Literal["corrected", "legacy"] = "corrected"  # helvipad
     align: bool = False  # helvipad: align each pair before matching (a folder's pairs always are)
     fraction: float = 1.0  # share of the training frames or scenes that is used
@@ -25,7 +28,9 @@ class Data:
         if not 0 < self.fraction <= 1:
             raise InputError(f"fraction must be above 0 and at most 1, not {self.fraction}")
         if (self.kind == "rendered") == bool(self.path):
-            raise InputError("path is needed for helvipad and folder data, and only for those")
+            raise InputError("path is needed for all data but rendered, and only for those")
+        if (self.kind == "bag") != bool(self.rig):
+            raise InputError("rig is needed for a bag, and only for that")
         if self.kind == "rendered" and not self.crop:
             raise InputError("rendered data needs a crop")
         if self.crop and any(side < 32 or side % 32 for side in self.crop):
@@ -55,6 +60,7 @@ class Recipe:
     decoder_rate_divisor: float = 50.0  # stage B
     weight_decay: float = 1e-5
     silog_offset_px: float = 0.0  # added before the logarithm, where labels reach 0 (the sky)
+    photometric_weight: float = 0.0  # of the loss that compares the two images
     thin_weight: float = 1.0  # how much more the pixels of thin things count; needs dense labels
     freeze_norms: bool = False  # keep the 2D batch norms' statistics
     precision: Literal["auto", "fp32", "bf16", "fp16"] = "auto"
@@ -70,11 +76,13 @@ class Recipe:
                 raise InputError(f"give exactly one of {first} and {second}")
         if self.start_from and (self.backbone or self.head_from):
             raise InputError("backbone and head_from go with size, not with start_from")
+        if self.data.kind == "bag" and not self.start_from:
+            raise InputError("a bag has no labels, so it needs start_from as its teacher")
         positive = "steps epochs minutes batch accumulate iterations learning_rate decoder_rate_divisor validate_every thin_weight"
         for name in positive.split():
             if (value := getattr(self, name)) is not None and value <= 0:
                 raise InputError(f"{name} must be positive, not {value}")
-        for name in ("weight_decay", "silog_offset_px", "workers", "seed"):
+        for name in ("weight_decay", "silog_offset_px", "photometric_weight", "workers", "seed"):
             if getattr(self, name) < 0:
                 raise InputError(f"{name} must not be negative")
 

@@ -18,9 +18,7 @@ from ..model.network import StereoNetwork
 from ..model.runtime import choose_dtype, keep_freed_memory
 from .augment import augment
 from .batches import Batch, Batches, cached_batches, fresh_batches, load_groups, pooled_batches
-from .evaluation import evaluate, spread
-from .losses import total_loss
-from .metrics import NAMES
+from .losses import photometric_loss, total_loss
 from .optimizer import make_optimizer, schedule
 from .preparation import build_network, open_data
 from .recipe import Recipe
@@ -37,7 +35,7 @@ _FREE_TO_CHANGE = ("workers", "compile", "validate_every", "save_every_seconds")
 class Progress:
     step: int = 0
     seconds: float = 0.0
-    best: float = math.inf  # validation depth MAE
+    best: float = math.inf  # in validation: depth MAE, or the photometric error where there are no labels
     finished: bool = False
 
 
@@ -52,7 +50,10 @@ class Objective(nn.Module):
         recipe = self.recipe
         iterations = recipe.iterations or self.network.conventions.iterations
         prediction = self.network(top, bottom, iterations, cyclic=recipe.data.crop is None)
-        return total_loss(prediction, label, recipe)
+        loss, error = total_loss(prediction, label, recipe)
+        if recipe.photometric_weight:
+            loss = loss + recipe.photometric_weight * photometric_loss(top, bottom, prediction.disparity)
+        return loss, error
 
 
 class Trainer:
@@ -156,15 +157,14 @@ class Trainer:
         return max(self.progress.step / self.steps, by_time)
 
     def _validate(self, log: SummaryWriter) -> None:
-        frames, indices = self._validation, spread(self._validation, self.recipe.data.validation_frames)
         with self.accelerator.autocast():
-            scores, worst = evaluate(self.network.eval(), frames, (frames[i] for i in indices), len(indices), pictures=2)
+            criterion, figures, pictures = self._validation(self.network.eval())
         self._train_mode()
-        for name in NAMES:
-            log.add_scalar(f"validation/{name}", scores["overall"][name] or math.nan, self.progress.step)
-        for rank, (_, _, picture) in enumerate(worst.items):
+        for name, value in figures.items():
+            log.add_scalar(f"validation/{name}", value, self.progress.step)
+        for rank, picture in enumerate(pictures):
             log.add_image(f"validation/worst_{rank}", picture, self.progress.step, dataformats="HWC")
-        error = scores["overall"]["depth_mae"] or math.inf
+        error = figures[criterion]
         if error < self.progress.best:
             self.progress.best = error
             checkpoint.save(self.network, self.folder / "best.safetensors")
