@@ -1,6 +1,9 @@
 PYTHON ?= python3
 BIN := .venv/bin
-PIP := $(BIN)/python -m pip install --quiet --constraint constraints.txt
+# A distribution's compiled modules need NumPy 1, and the newest libraries need Python 3.11.
+OLD_NUMPY := $(shell $(PYTHON) -c 'import sys; print("yes" * (sys.version_info < (3, 11 + 2 * bool("$(ROS_DISTRO)"))))')
+PINS := constraints/common.txt constraints/numpy$(if $(OLD_NUMPY),1,2).txt
+PIP := $(BIN)/python -m pip install --quiet $(addprefix --constraint ,$(PINS))
 
 .PHONY: demo test lint soak setup
 demo: .venv/ready-demo
@@ -20,7 +23,7 @@ soak: .venv/ready-demo
 setup: .venv/ready-demo
 
 # A sourced ROS distribution keeps its own rclpy, which needs the system's packages. Otherwise wheels stand in for it.
-.venv/ready-demo: setup.py constraints.txt
+.venv/ready-demo: setup.py $(PINS)
 	$(PYTHON) -m venv $(if $(ROS_DISTRO),--system-site-packages) .venv
 	touch .venv/COLCON_IGNORE
 	@echo "Installing into .venv; the first time takes a few minutes."

@@ -20,7 +20,7 @@ setup(
     maintainer="The dfi_omnistereo_ros maintainers",
     python_requires=">=3.10",
     packages=find_packages(include=[NAME, f"{NAME}.*"]),
-    package_data={NAME: ["py.typed", "weights/*.safetensors", "ros/fastdds.xml"]},
+    package_data={NAME: ["py.typed", "weights/*.safetensors", "ros/*.xml"]},
     data_files=[
         ("share/ament_index/resource_index/packages", [f"resource/{NAME}"]),
         (f"share/{NAME}", ["package.xml"]),

@@ -39,7 +39,10 @@ class Outcome(NamedTuple):
 
 def render_walk(frames: int, width: int) -> list[Shot]:
     walk = Walk(width // 2 * 2, BASELINE, _MISALIGNMENT_DEG)
-    return [Shot(walk.view(i * _STEP, top=True)[0], *walk.view(i * _STEP, top=False)) for i in trange(frames, desc="rendering", disable=None)]
+    return [
+        Shot(walk.view(i * _STEP, top=True)[0], *walk.view(i * _STEP, top=False))
+        for i in trange(frames, desc="rendering", disable=None)
+    ]
 
 
 def _there_and_back(shots: list[Shot]) -> list[tuple[object, object]]:
@@ -83,7 +86,9 @@ def through_estimator(shots: list[Shot], model: str, seconds: float) -> Outcome:
         estimator(*next(endless)[:2]).cloud(stride=2)
         count += 1
     last, rate = frames[-1], count / (time.monotonic() - start)
-    return Outcome([frame.depth for frame in frames], last.cloud(2), last.elevation_deg, rate, f"the estimator ({estimator.model})")
+    return Outcome(
+        [frame.depth for frame in frames], last.cloud(2), last.elevation_deg, rate, f"the estimator ({estimator.model})"
+    )
 
 
 def report(shots: list[Shot], outcome: Outcome, folder: Path) -> str:
@@ -94,6 +99,7 @@ def report(shots: list[Shot], outcome: Outcome, folder: Path) -> str:
         write_ply(scratch / "cloud.ply", outcome.cloud)
     return (
         f"Rate: {outcome.rate:.1f} clouds a second from {outcome.source}, on {source.width} × {source.height} images\n"
-        f"Range error: median {np.nanmedian(error):.1%}, mean {np.nanmean(error):.1%}; {np.isfinite(error).mean():.0%} of pixels have depth\n"
+        f"Range error: median {np.nanmedian(error):.1%}, mean {np.nanmean(error):.1%};"
+        f" {np.isfinite(error).mean():.0%} of pixels have depth\n"
         f"Wrote {folder / 'preview.png'} and {folder / 'cloud.ply'}"
     )

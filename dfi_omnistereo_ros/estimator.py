@@ -15,6 +15,7 @@ from .geometry.sphere import FULL_SPHERE
 from .mapping.frame import Frame
 from .mapping.validity import read_mask
 from .model.presets import load_for_inference
+from .model.quantized import int8_is_fast, quantize
 from .model.runtime import choose_device, choose_dtype, keep_freed_memory
 from .pipeline import CudaPipeline, Pipeline, match
 from .settings import Filters, check_limits
@@ -46,6 +47,13 @@ class DepthEstimator:
         self.dtype = choose_dtype(precision, self.device)
         self._mask = read_mask(rig)
         self.model, self.network = load_for_inference(model, self.device, self.dtype)
+        if (
+            precision == "auto"
+            and self.dtype == torch.bfloat16
+            and self.network.config.family == "published"
+            and int8_is_fast()
+        ):
+            quantize(self.network.update)
         self.conventions = self.network.conventions
         self.iterations, self.resolution = iterations or self.conventions.iterations, resolution
         self.filters = filters or Filters()

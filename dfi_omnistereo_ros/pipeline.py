@@ -35,9 +35,13 @@ def _predict(network: StereoNetwork, top: Tensor, bottom: Tensor, iterations: in
 
 
 @torch.inference_mode()
-def match(network: StereoNetwork, top: np.ndarray, bottom: np.ndarray, iterations: int) -> tuple[np.ndarray, np.ndarray]:
+def match(
+    network: StereoNetwork, top: np.ndarray, bottom: np.ndarray, iterations: int
+) -> tuple[np.ndarray, np.ndarray]:
     if top.shape[0] * top.shape[1] > MAX_MATCH_PIXELS:
-        raise InputError(f"match does not scale its input, and its size limit is {MAX_MATCH_PIXELS / 1e6:.0f} megapixels")
+        raise InputError(
+            f"match does not scale its input, and its size limit is {MAX_MATCH_PIXELS / 1e6:.0f} megapixels"
+        )
     device = next(network.parameters()).device
     disparity, confidence = _predict(network, _tensor(top).to(device), _tensor(bottom).to(device), iterations)
     return to_numpy(disparity), to_numpy(confidence)
@@ -47,14 +51,28 @@ class Pipeline:
     """OpenCV does the resampling. Without `filters` every pixel gets a depth, as evaluation needs."""
 
     def __init__(
-        self, network: StereoNetwork, rig: Rig, rectifier: Rectifier, mask: np.ndarray | None, iterations: int, filters: Filters | None
+        self,
+        network: StereoNetwork,
+        rig: Rig,
+        rectifier: Rectifier,
+        mask: np.ndarray | None,
+        iterations: int,
+        filters: Filters | None,
     ):
-        self.network, self.rig, self.rectifier, self.iterations, self.filters = network, rig, rectifier, iterations, filters
+        self.network, self.rig, self.rectifier, self.iterations, self.filters = (
+            network,
+            rig,
+            rectifier,
+            iterations,
+            filters,
+        )
         self.device, grid = next(network.parameters()).device, rectifier.grid
         self.back = rectifier.way_back() if rectifier.moves_bottom else None
         self.in_view = [self._to_device(rows) for rows in rows_in_view(rectifier.top, grid)]
         # Each output pixel's elevation about the baseline, which is what its range depends on.
-        self.elevation = self._to_device(grid.elevation(self.back.rows).astype(np.float32) if self.back else grid.elevations)
+        self.elevation = self._to_device(
+            grid.elevation(self.back.rows).astype(np.float32) if self.back else grid.elevations
+        )
         usable = mask_on(mask, rig, rectifier.output) & (self.back.inside if self.back else True)
         self.usable = self._to_device(usable.astype(np.float32))
 
@@ -63,7 +81,9 @@ class Pipeline:
 
     def _resampled_back(self, values: Tensor) -> Tensor:
         assert self.back is not None
-        return self._to_device(cv2.remap(to_numpy(values), *self.back[:2], cv2.INTER_LINEAR, borderMode=cv2.BORDER_WRAP))
+        return self._to_device(
+            cv2.remap(to_numpy(values), *self.back[:2], cv2.INTER_LINEAR, borderMode=cv2.BORDER_WRAP)
+        )
 
     def predict(self, top: Tensor, bottom: Tensor) -> tuple[Tensor, Tensor]:
         return _predict(self.network, top, bottom, self.iterations)
@@ -93,7 +113,9 @@ class Pipeline:
     def __call__(self, views: Views) -> Frame:
         top, bottom = self.rectifier(views)
         colour = self.rectifier.own_view(views[1]) if self.back else bottom.copy()  # the caller may reuse its buffer
-        return self._frame(*self.maps(*self.predict(self._to_device(top), self._to_device(bottom))), self._to_device(colour))
+        return self._frame(
+            *self.maps(*self.predict(self._to_device(top), self._to_device(bottom))), self._to_device(colour)
+        )
 
 
 @cache
@@ -147,7 +169,10 @@ class CudaPipeline(Pipeline):
 
     def _run(self) -> tuple[Tensor, ...]:
         rectifier = self.rectifier
-        top, bottom = self._resampled(self._images[0], rectifier.top), self._resampled(self._images[1], rectifier.bottom)
+        top, bottom = (
+            self._resampled(self._images[0], rectifier.top),
+            self._resampled(self._images[1], rectifier.bottom),
+        )
         colour = self._resampled(self._images[1], rectifier.own_view) if self.back else bottom
         return *self.maps(*self._predict(self.network, top, bottom, self.iterations)), colour
 

@@ -18,9 +18,9 @@ def _setting(default: Any, about: str, limits: tuple[float, float] | None = None
 
 
 def check_limits(name: str, value: Any) -> None:
-    if limits := Settings.__dataclass_fields__[name].metadata["limits"]:
-        if not limits[0] <= value <= limits[1]:
-            raise InputError(f"{name} must be from {limits[0]:g} to {limits[1]:g}, not {value}")
+    limits = Settings.__dataclass_fields__[name].metadata["limits"]
+    if limits and not limits[0] <= value <= limits[1]:
+        raise InputError(f"{name} must be from {limits[0]:g} to {limits[1]:g}, not {value}")
 
 
 @dataclass(frozen=True)
@@ -43,7 +43,9 @@ class Filters:
 class EstimatorSettings(Filters):
     baseline: float = _setting(0.0, "Metres between the cameras' centres. Give this or rig.", live=False)
     rig: str = _setting("", "A rig file, as calibrate writes.", live=False)
-    elevation_deg: tuple[float, float] = _setting((-90.0, 90.0), "Lowest and highest elevation in the images.", live=False)
+    elevation_deg: tuple[float, float] = _setting(
+        (-90.0, 90.0), "Lowest and highest elevation in the images.", live=False
+    )
     mask: str = _setting("", "An image, black where the bottom camera sees the robot.", live=False)
     model: str = _setting("auto", "auto, lite, small, helvipad or a checkpoint's path.", live=False)
     device: str = _setting("auto", "auto, cpu, cuda or cuda:N.", live=False)
@@ -67,7 +69,9 @@ class EstimatorSettings(Filters):
         rig = rig or self.make_rig()  # before the slow import, so that a bad rig is refused at once
         from .estimator import DepthEstimator
 
-        return self.tune(DepthEstimator(rig, self.model, device=self.device, precision=self.precision, compile=self.compile))
+        return self.tune(
+            DepthEstimator(rig, self.model, device=self.device, precision=self.precision, compile=self.compile)
+        )
 
     def tune(self, estimator: "DepthEstimator") -> "DepthEstimator":
         """Apply the live settings."""
@@ -86,10 +90,14 @@ class Settings(EstimatorSettings):
     bottom_delay: float = _setting(0.0, "The same for the bottom camera; it shifts the outputs' stamps too.", (-10, 10))
     frame_id: str = _setting("", "Frame of the outputs; the bottom image's if empty.")
     cloud_stride: int = _setting(2, "Take every Nth row and column for the cloud.", (1, 64))
-    cloud_organized: bool = _setting(False, "Keep the image's rows and columns, with NaN; otherwise known points, shuffled.")
+    cloud_organized: bool = _setting(
+        False, "Keep the image's rows and columns, with NaN; otherwise known points, shuffled."
+    )
     cloud_voxel: float = _setting(0.0, "Keep one point per cube of this size, metres; 0 keeps all.", (0, 10))
     cloud_max_range: float = _setting(20.0, "Farthest point of the cloud, metres.", (0.1, 1000))
-    camera_height: float = _setting(0.0, "Bottom camera above the floor, metres; 0 finds the floor in each frame.", (0, 20))
+    camera_height: float = _setting(
+        0.0, "Bottom camera above the floor, metres; 0 finds the floor in each frame.", (0, 20)
+    )
     scan_min_height: float = _setting(0.12, "Lowest obstacle in the scan, metres above the floor.", (0, 20))
     scan_max_height: float = _setting(1.8, "Highest obstacle in the scan, metres above the floor.", (0, 20))
     scan_max_range: float = _setting(8.0, "Farthest obstacle in the scan, metres.", (0.5, 100))
@@ -99,4 +107,6 @@ class Settings(EstimatorSettings):
         if self.cloud_organized and self.cloud_voxel:
             raise InputError("cloud_organized and cloud_voxel exclude each other")
         if self.scan_min_height >= self.scan_max_height:
-            raise InputError(f"scan_min_height ({self.scan_min_height}) must be below scan_max_height ({self.scan_max_height})")
+            raise InputError(
+                f"scan_min_height ({self.scan_min_height}) must be below scan_max_height ({self.scan_max_height})"
+            )

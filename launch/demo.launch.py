@@ -2,18 +2,20 @@
 
 from pathlib import Path
 
+from launch.actions import DeclareLaunchArgument, IncludeLaunchDescription
+from launch.substitutions import LaunchConfiguration
 from launch_ros.actions import Node
 
 from launch import LaunchDescription
-from launch.actions import DeclareLaunchArgument, IncludeLaunchDescription
-from launch.substitutions import LaunchConfiguration
 
 
 def generate_launch_description():
     return LaunchDescription(
         [
             DeclareLaunchArgument("rviz", default_value="true"),
-            IncludeLaunchDescription(str(Path(__file__).with_name("omnistereo.launch.py")), launch_arguments=[("baseline", "0.2")]),
+            IncludeLaunchDescription(
+                str(Path(__file__).with_name("omnistereo.launch.py")), launch_arguments=[("baseline", "0.2")]
+            ),
             Node(
                 package="dfi_omnistereo_ros",
                 executable="dfi-omnistereo",

@@ -3,10 +3,10 @@
 from pathlib import Path
 
 from ament_index_python.packages import get_package_share_directory
+from launch.actions import DeclareLaunchArgument, IncludeLaunchDescription, OpaqueFunction
 from launch_ros.actions import Node
 
 from launch import LaunchDescription
-from launch.actions import DeclareLaunchArgument, IncludeLaunchDescription, OpaqueFunction
 
 CONFIG = Path(get_package_share_directory("dfi_omnistereo_ros"), "config")
 
@@ -16,14 +16,24 @@ def nodes(context):
     config, clock = str(CONFIG / f"{given['slam']}.yaml"), given["use_sim_time"].lower()
     if given["slam"] == "slam_toolbox":  # a lifecycle node, which its own launch file brings up
         theirs = Path(get_package_share_directory("slam_toolbox"), "launch", "online_async_launch.py")
-        return [IncludeLaunchDescription(str(theirs), launch_arguments=[("slam_params_file", config), ("use_sim_time", clock)])]
+        return [
+            IncludeLaunchDescription(
+                str(theirs), launch_arguments=[("slam_params_file", config), ("use_sim_time", clock)]
+            )
+        ]
     programs = {
         "kiss_icp": [("kiss_icp", "kiss_icp_node", "pointcloud_topic")],
         "rtabmap": [("rtabmap_odom", "icp_odometry", "scan_cloud"), ("rtabmap_slam", "rtabmap", "scan_cloud")],
     }
     parameters = [config, {"use_sim_time": clock == "true"}]
     return [
-        Node(package=package, executable=name, parameters=parameters, remappings=[(topic, given["points"])], output="screen")
+        Node(
+            package=package,
+            executable=name,
+            parameters=parameters,
+            remappings=[(topic, given["points"])],
+            output="screen",
+        )
         for package, name, topic in programs[given["slam"]]
     ]
 

@@ -5,14 +5,20 @@ from pathlib import Path
 
 import yaml
 from ament_index_python.packages import get_package_share_directory
+from launch.actions import (
+    DeclareLaunchArgument,
+    IncludeLaunchDescription,
+    OpaqueFunction,
+    SetEnvironmentVariable,
+    Shutdown,
+)
+from launch.launch_description_sources import AnyLaunchDescriptionSource
 from launch_ros.actions import Node
 from launch_ros.parameter_descriptions import ParameterValue
 
 from dfi_omnistereo_ros.ros.transport import transport_environment
 from dfi_omnistereo_ros.settings import Settings
 from launch import LaunchDescription
-from launch.actions import DeclareLaunchArgument, IncludeLaunchDescription, OpaqueFunction, SetEnvironmentVariable, Shutdown
-from launch.launch_description_sources import AnyLaunchDescriptionSource
 
 PACKAGE = "dfi_omnistereo_ros"
 CONFIG = Path(get_package_share_directory(PACKAGE), "config")
@@ -57,8 +63,18 @@ def nodes(context):
         if len(values) != 6:
             raise ValueError(f"mount must be six numbers, 'x y z roll pitch yaw', not {given['mount']!r}")
         names = ("x", "y", "z", "roll", "pitch", "yaw", "frame-id", "child-frame-id")
-        options = [word for name, value in zip(names, [*values, given["parent_frame"], frame], strict=True) for word in (f"--{name}", value)]
-        yield Node(package="tf2_ros", executable="static_transform_publisher", name="omnistereo_mount", namespace=namespace, arguments=options)
+        options = [
+            word
+            for name, value in zip(names, [*values, given["parent_frame"], frame], strict=True)
+            for word in (f"--{name}", value)
+        ]
+        yield Node(
+            package="tf2_ros",
+            executable="static_transform_publisher",
+            name="omnistereo_mount",
+            namespace=namespace,
+            arguments=options,
+        )
     if rviz:
         options = ["-d", str(CONFIG / "omnistereo.rviz"), "-f", frame]
         yield Node(package="rviz2", executable="rviz2", namespace=namespace, arguments=options, parameters=[clock])
@@ -69,7 +85,10 @@ def nodes(context):
 def generate_launch_description():
     return LaunchDescription(
         [
-            *(DeclareLaunchArgument(name, default_value=default, description=about) for name, (default, about) in ARGUMENTS.items()),
+            *(
+                DeclareLaunchArgument(name, default_value=default, description=about)
+                for name, (default, about) in ARGUMENTS.items()
+            ),
             *(SetEnvironmentVariable(name, value) for name, value in transport_environment().items()),
             OpaqueFunction(function=lambda context: list(nodes(context))),
         ]

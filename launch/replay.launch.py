@@ -2,9 +2,10 @@
 
 from pathlib import Path
 
-from launch import LaunchDescription
 from launch.actions import DeclareLaunchArgument, ExecuteProcess, IncludeLaunchDescription
 from launch.substitutions import LaunchConfiguration
+
+from launch import LaunchDescription
 
 
 def generate_launch_description():
@@ -14,7 +15,9 @@ def generate_launch_description():
             DeclareLaunchArgument("bag", description="The recording."),
             DeclareLaunchArgument("rate", default_value="1.0", description="Playback speed."),
             DeclareLaunchArgument("rviz", default_value="true"),
-            IncludeLaunchDescription(str(Path(__file__).with_name("omnistereo.launch.py")), launch_arguments=[("use_sim_time", "true")]),
+            IncludeLaunchDescription(
+                str(Path(__file__).with_name("omnistereo.launch.py")), launch_arguments=[("use_sim_time", "true")]
+            ),
             ExecuteProcess(cmd=[*play, "--delay", "5"], output="screen"),  # the node needs a few seconds to start
         ]
     )

@@ -24,10 +24,14 @@ def _pixels(rgb, encoding):
 def encoded(make, rgb, encoding, padding=0, big_endian=False):
     header = Messages(make, 0, "camera").header
     if encoding in ("jpeg", "png"):
-        return make(COMPRESSED, header=header, format=encoding, data=cv2.imencode(f".{encoding}", rgb[..., ::-1])[1].ravel())
+        return make(
+            COMPRESSED, header=header, format=encoding, data=cv2.imencode(f".{encoding}", rgb[..., ::-1])[1].ravel()
+        )
     pixels = _pixels(rgb, encoding)
     if encoding.endswith("16"):
         pixels = (pixels.astype(int) * 256 + 128).astype(">u2" if big_endian else "<u2")
-    rows = np.pad(np.ascontiguousarray(pixels).reshape(len(rgb), -1).view(np.uint8), ((0, 0), (0, padding)), constant_values=99)
+    rows = np.pad(
+        np.ascontiguousarray(pixels).reshape(len(rgb), -1).view(np.uint8), ((0, 0), (0, padding)), constant_values=99
+    )
     size = {"height": len(rgb), "width": rgb.shape[1], "step": rows.shape[1]}
     return make(IMAGE, header=header, encoding=encoding, is_bigendian=int(big_endian), data=rows.ravel(), **size)

@@ -23,7 +23,9 @@ def drift(simulated, output, topic="/omnistereo/points"):
         tree.add(message := record.message())
         if record.topic == "/tf":
             truth[stamp_of(message.transforms[0])] = tree.between("odom", "bottom_camera")
-    odometry = KissICP(KISSConfig(**read_yaml(Path(__file__).parents[1] / "config/kiss_icp.yaml")["/**"]["ros__parameters"]))
+    odometry = KissICP(
+        KISSConfig(**read_yaml(Path(__file__).parents[1] / "config/kiss_icp.yaml")["/**"]["ros__parameters"])
+    )
     poses = []
     for record in Recording(output).read([topic]):
         odometry.register_frame(points_of(message := record.message()).astype(float), np.array([]))

@@ -10,8 +10,8 @@ from dfi_omnistereo_ros.data.scenes.camera import develop, photograph
 from dfi_omnistereo_ros.data.scenes.scene import Builder, Material, Scene
 from dfi_omnistereo_ros.data.scenes.shapes import BOX
 from dfi_omnistereo_ros.data.scenes.textures import Atlas
-from dfi_omnistereo_ros.geometry.sphere import Grid
 from dfi_omnistereo_ros.geometry.rectification import regridded
+from dfi_omnistereo_ros.geometry.sphere import Grid
 from dfi_omnistereo_ros.mapping.cloud import colours_of, known_points, positions_of
 
 BASELINE = 0.2
@@ -42,7 +42,9 @@ def boxes(*parts):
 def targets_scene():
     room = ((0, 0, 0.75), (8, 7, 3.5), mottled(tile=4))
     sizes = ((0.002, 0.8, 0.8), (0.8, 0.002, 0.8), (0.8, 0.8, 0.002))
-    return boxes(room, *((at, size, mottled(colour, 2)) for (colour, at), size in zip(TARGETS.values(), sizes, strict=True)))
+    return boxes(
+        room, *((at, size, mottled(colour, 2)) for (colour, at), size in zip(TARGETS.values(), sizes, strict=True))
+    )
 
 
 def shoot(scene, width=960, position=(0, 0, 0), rpy_deg=(0, 0, 0), rays=None, seed=0):
@@ -64,7 +66,9 @@ def dual_fisheye(position):
     angle = radius * np.radians(95)
     forward, side = np.cos(angle), np.sin(angle) / radius
     front, back = np.dstack([forward, -down * side, right * side]), np.dstack([-forward, -down * side, -right * side])
-    return np.hstack([shoot(targets_scene(), position=position, rays=rays)[0] * (radius < 1)[..., None] for rays in (front, back)])
+    return np.hstack(
+        [shoot(targets_scene(), position=position, rays=rays)[0] * (radius < 1)[..., None] for rays in (front, back)]
+    )
 
 
 def range_error(frame, truth):

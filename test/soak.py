@@ -15,7 +15,15 @@ from dfi_omnistereo_ros.demo import BASELINE, render_walk
 from dfi_omnistereo_ros.ros.harness import Client, NodeProcess, image_message, keep_traffic_private, node_command
 
 RATE = 30
-FAULTS = ("short buffer", "restart", "clock back", "unknown encoding", "smaller images", "clock ahead", "best-effort restart")
+FAULTS = (
+    "short buffer",
+    "restart",
+    "clock back",
+    "unknown encoding",
+    "smaller images",
+    "clock ahead",
+    "best-effort restart",
+)
 
 
 def soak(seconds, width, calm=3.0):
@@ -34,7 +42,9 @@ def soak(seconds, width, calm=3.0):
         while (elapsed := (time.time_ns() - start) / 1e9) < duration:
             stamps.add(client.send(*pair, stamp=time.time_ns() + offset))
             client.spin(len(stamps) / RATE - elapsed)
-        return min([(arrival - start) / 1e9 for stamp, arrival in client.arrivals["points"] if stamp in stamps], default=first)
+        return min(
+            [(arrival - start) / 1e9 for stamp, arrival in client.arrivals["points"] if stamp in stamps], default=first
+        )
 
     with NodeProcess(node_command(baseline=BASELINE, model="lite")) as node, Client() as client:
         client.ask(*good)
@@ -60,7 +70,7 @@ if __name__ == "__main__":
     recoveries, memory = soak(*map(int, (sys.argv[1:] + ["600", "3840"][len(sys.argv) - 1 :])))
     for name in FAULTS:
         delays = [delay for fault, delay in recoveries if fault == name]
-        print(f"{name:20s} {len(delays):3d} times, output back after {np.median(delays):.2f} s (worst {max(delays):.2f} s)")
+        print(f"{name:20s} {len(delays):3d} times, back after {np.median(delays):.2f} s (worst {max(delays):.2f} s)")
     quarters = [np.median(part) for part in np.array_split(memory, 4)]
     print("memory by quarter, MB:", *(f"{value:.0f}" for value in quarters))
     sys.exit(int(max(delay for _, delay in recoveries) > 1 or quarters[3] > 1.05 * quarters[1]))

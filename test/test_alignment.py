@@ -24,7 +24,9 @@ def test_rotations_up_to_ten_degrees_are_recovered(seed):
 
 
 def test_an_aligned_rig_is_left_alone(targets):
-    np.testing.assert_array_equal(DepthEstimator(Rig(BASELINE))(*targets[:2]).depth, DepthEstimator(ALIGNED)(*targets[:2]).depth)
+    np.testing.assert_array_equal(
+        DepthEstimator(Rig(BASELINE))(*targets[:2]).depth, DepthEstimator(ALIGNED)(*targets[:2]).depth
+    )
 
 
 def test_a_leaning_baseline_is_corrected_and_results_stay_in_the_bottom_cameras_pixels():

@@ -41,21 +41,43 @@ def clouds(cli, tmp_path):
 
 def test_all_outputs_tf_a_video_and_a_3d_view(cli, walk_bag, tmp_path):
     extras = ("--video", tmp_path / "a.mp4", "--rerun", tmp_path / "a.rrd")
-    code, text = cli("bag", walk_bag, "--top", CAMERAS[0], "--bottom", CAMERAS[1], "--baseline", 0.2, "--out", tmp_path / "out", *extras)
+    code, text = cli(
+        "bag",
+        walk_bag,
+        "--top",
+        CAMERAS[0],
+        "--bottom",
+        CAMERAS[1],
+        "--baseline",
+        0.2,
+        "--out",
+        tmp_path / "out",
+        *extras,
+    )
     assert code == 0 and "6 pairs gave depth" in text
     with Reader(tmp_path / "out") as reader:
         counts = {topic: info.msgcount for topic, info in reader.topics.items()}
-        assert reader.topics["/tf_static"].connections[0].ext.offered_qos_profiles[0].durability.name == "TRANSIENT_LOCAL"
+        assert (
+            reader.topics["/tf_static"].connections[0].ext.offered_qos_profiles[0].durability.name == "TRANSIENT_LOCAL"
+        )
     names = ("points", "scan", "depth", "disparity", "confidence", "preview")
     assert counts == {"/tf": 6, "/tf_static": 1, **{f"/omnistereo/{name}": 6 for name in names}}
-    assert cv2.VideoCapture(str(tmp_path / "a.mp4")).get(cv2.CAP_PROP_FRAME_COUNT) >= 6 and (tmp_path / "a.rrd").stat().st_size > 1e6
+    assert (
+        cv2.VideoCapture(str(tmp_path / "a.mp4")).get(cv2.CAP_PROP_FRAME_COUNT) >= 6
+        and (tmp_path / "a.rrd").stat().st_size > 1e6
+    )
 
 
 @pytest.mark.parametrize(
     ("storage", "compression"), [("MCAP", "NONE"), ("MCAP", "STORAGE"), ("SQLITE3", "FILE"), ("SQLITE3", "MESSAGE")]
 )
 def test_every_kind_of_storage_gives_the_same_bytes(clouds, walk_bag, tmp_path, storage, compression):
-    bag, expected = rewrite(tmp_path / "in", Recording(walk_bag).read(CAMERAS), StoragePlugin[storage], CompressionMode[compression]), clouds(walk_bag)
+    bag, expected = (
+        rewrite(
+            tmp_path / "in", Recording(walk_bag).read(CAMERAS), StoragePlugin[storage], CompressionMode[compression]
+        ),
+        clouds(walk_bag),
+    )
     assert clouds(bag) == expected
     (bag / "metadata.yaml").unlink()
     assert clouds(bag) == expected
@@ -65,9 +87,15 @@ def test_compressed_images(clouds, walk_bag, tmp_path):
     def as_png(record):
         message = encoded(make_message, rgb_of(record.message()), "png")
         message.header = record.message().header
-        return record._replace(topic=f"{record.topic}/compressed", typename=message.__msgtype__, data=TYPES.serialize_cdr(message, message.__msgtype__))
+        return record._replace(
+            topic=f"{record.topic}/compressed",
+            typename=message.__msgtype__,
+            data=TYPES.serialize_cdr(message, message.__msgtype__),
+        )
 
-    assert clouds(rewrite(tmp_path / "in", map(as_png, Recording(walk_bag).read(CAMERAS))), "--top", "top/image_raw") == clouds(walk_bag)
+    assert clouds(
+        rewrite(tmp_path / "in", map(as_png, Recording(walk_bag).read(CAMERAS))), "--top", "top/image_raw"
+    ) == clouds(walk_bag)
 
 
 @pytest.mark.parametrize("storage", ["MCAP", "SQLITE3"])
@@ -77,7 +105,9 @@ def test_a_split_bag_cut_short_gives_what_it_holds_and_says_so(clouds, walk_bag,
     for number, part in ((9, records[:3]), (10, records[3:])):
         (file,) = rewrite(tmp_path / str(number), part, StoragePlugin[storage]).glob("*.*[p3]")
         data, name = file.read_bytes(), tmp_path / f"in/walk_{number}{file.suffix}"
-        Path(f"{name}.zstd").write_bytes(zstandard.compress(data)) if number == 9 else name.write_bytes(data[: len(data) * 7 // 8])
+        Path(f"{name}.zstd").write_bytes(zstandard.compress(data)) if number == 9 else name.write_bytes(
+            data[: len(data) * 7 // 8]
+        )
     salvaged = clouds(tmp_path / "in")
     assert 3 <= len(salvaged) < 6 and salvaged == clouds(walk_bag)[: len(salvaged)] and "cut short" in caplog.text
 
@@ -116,7 +146,11 @@ def test_evaluating_against_depth_or_lidar(cli, walk_bag, tmp_path, truth):
     code, text = cli("evaluate", bag, "--baseline", 0.2, "--out", tmp_path / "out", *truth)
     results, page = json.loads((tmp_path / "out/metrics.json").read_text()), (tmp_path / "out/report.html").read_text()
     assert code == 0 and "overall" in text and results["scores"]["overall"]["frames"] == 6
-    assert results["scores"]["overall"]["depth_mare"] < 0.08 and results["coverage"] > 0.7 and len(results["by_range"]) >= 4
+    assert (
+        results["scores"]["overall"]["depth_mare"] < 0.08
+        and results["coverage"] > 0.7
+        and len(results["by_range"]) >= 4
+    )
     assert page.count('src="data:image/') == page.count("src=") == 5 and "<script>" not in page
 
 

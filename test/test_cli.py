@@ -15,7 +15,12 @@ from dfi_omnistereo_ros.images import read_image, write_image
 
 
 def test_help_imports_nothing_heavy(cli):
-    listing = subprocess.run([sys.executable, "-X", "importtime", "-m", "dfi_omnistereo_ros", "--help"], capture_output=True, text=True, check=True)
+    listing = subprocess.run(
+        [sys.executable, "-X", "importtime", "-m", "dfi_omnistereo_ros", "--help"],
+        capture_output=True,
+        text=True,
+        check=True,
+    )
     assert all(command in listing.stdout and cli(command, "--help")[0] == 0 for command in COMMANDS)
     assert not any(name in listing.stderr for name in ("numpy", "torch", "cv2"))
 
@@ -37,7 +42,9 @@ def test_images_as_cameras_save_them(targets, tmp_path, name):
     bgr, grey = rgb[..., ::-1], cv2.cvtColor(rgb, cv2.COLOR_RGB2GRAY)
     forms = {"grey": grey, "alpha": np.dstack([bgr, np.full_like(grey, 255)]), "deep": bgr.astype(np.uint16) * 257}
     cv2.imwrite(str(tmp_path / name), forms.get(name.split(".")[0], bgr))
-    assert np.abs(read_image(tmp_path / name).astype(int) - (grey[..., None] if "grey" in name else rgb)).mean() < (2.5 if "JPG" in name else 1e-9)
+    assert np.abs(read_image(tmp_path / name).astype(int) - (grey[..., None] if "grey" in name else rgb)).mean() < (
+        2.5 if "JPG" in name else 1e-9
+    )
 
 
 def test_bad_input_gets_one_line_and_writes_nothing(cli, image_files, targets, tmp_path):
@@ -77,7 +84,9 @@ def test_calibrate_then_infer(cli, tmp_path):
     for path, image in zip(paths, targets_pair(rpy_deg=(2, -1, 5), seed=1), strict=False):
         write_image(path, image)
     code, text = cli("calibrate", *paths, "--baseline", BASELINE, "--out", rig)
-    assert code == 0 and "before" in text and "version: 1" in rig.read_text() and (tmp_path / "rig_alignment.png").exists()
+    assert (
+        code == 0 and "before" in text and "version: 1" in rig.read_text() and (tmp_path / "rig_alignment.png").exists()
+    )
     np.testing.assert_allclose(Rig.load(rig).rotation_deg, (2, -1, 5), atol=0.05)
     assert "never overwritten" in cli("calibrate", *paths, "--baseline", BASELINE, "--out", rig)[1]
     assert cli("infer", *paths, "--rig", rig, "--out", tmp_path / "out")[0] == 0

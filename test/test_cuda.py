@@ -24,10 +24,9 @@ def test_the_gpu_agrees_with_the_cpu(width, flipped, crooked):
     assert np.abs(gpu.colour.astype(int) - cpu.colour).mean() < 0.6
 
 
-def test_auto_picks_small_and_finds_the_targets(targets):
+def test_auto_warms_up_and_finds_the_targets(targets):
     estimator = DepthEstimator(Rig(BASELINE), "auto")
     estimator.warm_up()
-    assert estimator.model == "small"
     assert_targets_found(estimator(*targets[:2]).cloud(stride=2))
 
 

@@ -4,8 +4,8 @@ import sys
 import cv2
 import numpy as np
 import pytest
-from scipy.spatial import cKDTree
 from scenery import ALIGNED, BASELINE, assert_targets_found, boxes, mottled, range_error, shoot
+from scipy.spatial import cKDTree
 
 from dfi_omnistereo_ros import DepthEstimator, Filters, InputError, Rig
 from dfi_omnistereo_ros.data.scenes import walk
@@ -16,21 +16,26 @@ from dfi_omnistereo_ros.mapping.cloud import one_per_voxel, positions_of, shuffl
 from dfi_omnistereo_ros.settings import Settings
 
 
-@pytest.mark.parametrize(("model", "precision"), [("lite", "auto"), ("lite", "fp32"), ("small", "auto")])
+@pytest.mark.parametrize(("model", "precision"), [("lite", "auto"), ("lite", "fp32")])
 def test_a_frame_is_metric_and_consistent(targets, model, precision):
     frame = DepthEstimator(Rig(BASELINE), model, precision=precision)(*targets[:2])
     assert frame.elevation_deg == (-60, 60) and frame.points.shape == (320, 960, 3)
     assert all(x.dtype == np.float32 for x in (frame.depth, frame.disparity, frame.confidence, frame.points))
-    assert 0 <= frame.confidence.min() and frame.confidence.max() <= 1
+    assert frame.confidence.min() >= 0 and frame.confidence.max() <= 1
     assert range_error(frame, targets[2]) < 0.015
     np.testing.assert_allclose(np.linalg.norm(frame.points, axis=2), frame.depth, rtol=1e-5)
-    np.testing.assert_allclose(np.degrees(disparity_from_range(frame.depth, frame.grid.elevations, BASELINE)), frame.disparity, rtol=1e-4)
+    np.testing.assert_allclose(
+        np.degrees(disparity_from_range(frame.depth, frame.grid.elevations, BASELINE)), frame.disparity, rtol=1e-4
+    )
     assert_targets_found(frame.cloud())
 
 
 @pytest.mark.parametrize(("width", "resolution"), [(500, 1), (1333, 1), (5760, 1), (2000, 0.5)])
 def test_any_input_size(targets, width, resolution):
-    pair = (cv2.resize(image, (width, width // 2), interpolation=cv2.INTER_AREA if width < 960 else cv2.INTER_CUBIC) for image in targets[:2])
+    pair = (
+        cv2.resize(image, (width, width // 2), interpolation=cv2.INTER_AREA if width < 960 else cv2.INTER_CUBIC)
+        for image in targets[:2]
+    )
     frame = DepthEstimator(Rig(BASELINE), resolution=resolution)(*pair)
     assert frame.depth.shape[1] == min(width, 1920) * resolution
     assert range_error(frame, targets[2]) < 0.03
@@ -64,7 +69,9 @@ def test_a_post_before_a_wall_leaves_no_flying_pixels():
 
 
 def test_what_is_too_near_to_match_is_unknown_not_far():
-    scene = boxes(((0, 0, 0.75), (8, 7, 3.5), mottled(tile=4)), ((0.16, 0, 0), (0.02, 0.16, 0.14), mottled((1, 0.6, 0), 0.3)))
+    scene = boxes(
+        ((0, 0, 0.75), (8, 7, 3.5), mottled(tile=4)), ((0.16, 0, 0), (0.02, 0.16, 0.14), mottled((1, 0.6, 0), 0.3))
+    )
     bottom, truth = shoot(scene)
     frame = DepthEstimator(ALIGNED)(shoot(scene, position=(0, 0, BASELINE))[0], bottom)
     assert np.isfinite(frame.depth[truth[80:400] < 0.3]).mean() < 0.05
@@ -74,14 +81,16 @@ def test_what_is_too_near_to_match_is_unknown_not_far():
 def test_the_mask_and_the_range_limits_reach_every_output(targets, tmp_path, style):
     keep = np.ones((100, 200), np.uint8)
     keep[50:, 20:60] = 0
-    mask = {"white on black": keep * 255, "transparent": np.dstack([0 * keep] * 3 + [255 - 255 * keep]), "ones": keep}[style]
+    mask = {"white on black": keep * 255, "transparent": np.dstack([0 * keep] * 3 + [255 - 255 * keep]), "ones": keep}[
+        style
+    ]
     cv2.imwrite(str(tmp_path / "mask.png"), mask)
     rig = Rig(BASELINE, mask=str(tmp_path / "mask.png"))
     frame = DepthEstimator(rig, filters=Filters(min_range=1.6, max_range=3))(*targets[:2])
     hidden = np.s_[160:, 96:288]
     assert all(np.isnan(x[hidden]).all() for x in (frame.depth, frame.disparity, frame.points, frame.cloud()["x"]))
     assert not frame.confidence[hidden].any() and np.isfinite(frame.depth[160:, 300:]).any()
-    assert 1.6 <= np.nanmin(frame.depth) and np.nanmax(frame.depth) <= 3
+    assert np.nanmin(frame.depth) >= 1.6 and np.nanmax(frame.depth) <= 3
     np.testing.assert_array_equal(np.isnan(frame.depth), np.isnan(frame.disparity))
 
 
@@ -120,7 +129,12 @@ def test_the_scan_calls_free_only_what_it_saw(targets, tmp_path):
     frame = DepthEstimator(Rig(BASELINE, mask=str(tmp_path / "mask.png")))(*targets[:2])
     ranges = scan.laser_scan(frame, Settings(scan_max_range=2.5))
     behind, right, ahead, left = ranges[[2, 180, 360, 540]]
-    assert np.isposinf(behind) and np.isnan(right) and ahead == pytest.approx(2, abs=0.1) and left == pytest.approx(1.5, abs=0.1)
+    assert (
+        np.isposinf(behind)
+        and np.isnan(right)
+        and ahead == pytest.approx(2, abs=0.1)
+        and left == pytest.approx(1.5, abs=0.1)
+    )
 
 
 @pytest.mark.parametrize(

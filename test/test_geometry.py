@@ -28,7 +28,9 @@ def test_disparity_is_what_a_raised_camera_sees():
     seen = elevation - angles(points - (0, 0, baseline))[0]
     np.testing.assert_allclose(disparity_from_range(distance, elevation, baseline), seen, atol=1e-12)
     np.testing.assert_allclose(range_from_disparity(seen, elevation, baseline), distance)
-    np.testing.assert_allclose(range_from_disparity(torch.tensor(seen), torch.tensor(elevation), baseline, xp=torch), distance)
+    np.testing.assert_allclose(
+        range_from_disparity(torch.tensor(seen), torch.tensor(elevation), baseline, xp=torch), distance
+    )
 
 
 def test_worked_example_and_the_legacy_formula():

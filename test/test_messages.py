@@ -31,7 +31,9 @@ def frame(targets):
 def test_encodings_agree(encoding, padding, big_endian):
     expected = cv2.cvtColor(IMAGE, cv2.COLOR_RGB2GRAY)[..., None] if "mono" in encoding else IMAGE
     decoded = rgb_of(encoded(make_message, IMAGE, encoding, padding, big_endian))
-    assert decoded.shape == IMAGE.shape and np.abs(decoded.astype(int) - expected).mean() < (0.01 if encoding.endswith("a8") else 1.6)
+    assert decoded.shape == IMAGE.shape and np.abs(decoded.astype(int) - expected).mean() < (
+        0.01 if encoding.endswith("a8") else 1.6
+    )
 
 
 @pytest.mark.parametrize(
@@ -54,7 +56,11 @@ def test_bad_messages_are_named(encoding, change, cause):
 def test_outputs_read_back(frame):
     messages, settings = Messages(make_message, 1_700_000_000_123_456_789, "camera"), Settings(cloud_organized=True)
     cloud, scan = (messages.output(name, frame, settings) for name in ("points", "scan"))
-    assert stamp_of(cloud) == 1_700_000_000_123_456_789 and (cloud.height, cloud.width, cloud.is_dense) == (160, 480, False)
+    assert stamp_of(cloud) == 1_700_000_000_123_456_789 and (cloud.height, cloud.width, cloud.is_dense) == (
+        160,
+        480,
+        False,
+    )
     assert len(cloud.data) == cloud.height * cloud.row_step == cloud.height * cloud.width * cloud.point_step
     np.testing.assert_array_equal(points_of(cloud), frame.points[::2, ::2][np.isfinite(frame.depth[::2, ::2])])
     np.testing.assert_array_equal(depth_of(messages.output("depth", frame, settings)), frame.depth)
@@ -84,7 +90,9 @@ def test_sensor_msgs_py_reads_our_cloud(frame):
     reader = pytest.importorskip("sensor_msgs_py.point_cloud2")
     points = reader.read_points(Messages(transport.make_message, 0, "camera").cloud(frame.cloud()))
     np.testing.assert_array_equal(np.stack([points[axis] for axis in "xyz"], -1), frame.points.reshape(-1, 3))
-    np.testing.assert_array_equal(points["rgb"].copy().view(np.uint32), frame.colour.reshape(-1, 3) @ (1 << 16, 1 << 8, 1))
+    np.testing.assert_array_equal(
+        points["rgb"].copy().view(np.uint32), frame.colour.reshape(-1, 3) @ (1 << 16, 1 << 8, 1)
+    )
 
 
 def test_cv_bridge_reads_our_images(frame):
@@ -98,5 +106,9 @@ def test_tf_transformations_agrees_with_our_rotations():
     for rpy in np.random.default_rng(0).uniform(-80, 80, (20, 3)):
         rotation = Alignment(tuple(rpy)).rotation
         np.testing.assert_allclose(rotation.as_matrix(), theirs.euler_matrix(*np.radians(rpy))[:3, :3], atol=1e-12)
-        q = tf_message(Messages(make_message, 0, "a"), {"b": pose_matrix((0, 0, 0), rotation)}).transforms[0].transform.rotation
+        q = (
+            tf_message(Messages(make_message, 0, "a"), {"b": pose_matrix((0, 0, 0), rotation)})
+            .transforms[0]
+            .transform.rotation
+        )
         np.testing.assert_allclose(theirs.euler_from_quaternion((q.x, q.y, q.z, q.w)), np.radians(rpy), atol=1e-9)

@@ -13,6 +13,7 @@ from dfi_omnistereo_ros.model.config import LEVELS, SIZES
 from dfi_omnistereo_ros.model.network import StereoNetwork
 from dfi_omnistereo_ros.model.photometric import Residuals
 from dfi_omnistereo_ros.model.presets import WEIGHTS, load_network
+from dfi_omnistereo_ros.model.transformer import attention
 from dfi_omnistereo_ros.model.volume import correlate
 
 
@@ -25,6 +26,18 @@ def test_correlation_equals_its_definition(height, groups, direction):
     torch.testing.assert_close(correlate(bottom, top, groups, direction), expected)
 
 
+@pytest.mark.parametrize("sharpness", [1, 100])  # 100 overflows the short cut
+def test_chunked_attention_equals_pytorchs(sharpness):
+    query, key, value = torch.randn(3, 1, 2, 2100, 16, generator=torch.Generator().manual_seed(0))
+    expected = torch.nn.functional.scaled_dot_product_attention(query * sharpness, key, value).transpose(1, 2)
+    torch.testing.assert_close(attention(None, query * sharpness, key, value)[0], expected, atol=1e-3, rtol=1e-3)
+
+
+def test_a_preset_without_weights_gives_no_output():
+    with pytest.raises(InputError, match="no weights for small"):
+        DepthEstimator(ALIGNED, "small")
+
+
 def test_the_photometric_step_points_to_the_match():
     rows = torch.arange(64.0)[:, None].expand(1, 3, 64, 32)
     bottom, top = (128 + 60 * torch.sin((rows - shift) / 1.5) for shift in (0, 6.3))
@@ -32,7 +45,7 @@ def test_the_photometric_step_points_to_the_match():
     assert step.mean() == pytest.approx(0.3, abs=0.1)
 
 
-@pytest.mark.parametrize(("preset", "megabytes"), [("lite", 5), ("small", 15)])
+@pytest.mark.parametrize(("preset", "megabytes"), [("lite", 5)])
 def test_shipped_weights(preset, megabytes):
     assert (WEIGHTS / f"{preset}.safetensors").stat().st_size <= megabytes * 1e6
     network = load_network(preset)
@@ -40,12 +53,17 @@ def test_shipped_weights(preset, megabytes):
 
 
 @pytest.mark.parametrize("preset", ["lite", "small", "helvipad"])
-def test_each_preset_is_one_graph_and_exports(preset, authors_checkpoint, cli, tmp_path):
-    model = authors_checkpoint if preset == "helvipad" else preset
+def test_each_preset_is_one_graph_and_exports(preset, authors_checkpoint, backbones, cli, tmp_path):
+    model = {"lite": "lite", "small": tmp_path / "small.safetensors", "helvipad": authors_checkpoint}[preset]
+    if preset == "small":
+        config, conventions = SIZES["small"]
+        checkpoint.save(StereoNetwork(replace(config, backbone=str(backbones / "dinov2")), conventions), model)
     network, image = load_network(model).frozen(torch.device("cpu"), torch.float32), torch.rand(1, 3, 64, 128) * 255
     traced = torch.compile(network, backend="eager", fullgraph=True, dynamic=False)
     torch.testing.assert_close(traced(image, image.flip(2), 2).disparity, network(image, image.flip(2), 2).disparity)
-    code, text = cli("export", "--model", model, "--width", 128, "--height", 64, "--iterations", 2, "--out", tmp_path / "a.onnx")
+    code, text = cli(
+        "export", "--model", model, "--width", 128, "--height", 64, "--iterations", 2, "--out", tmp_path / "a.onnx"
+    )
     assert code == 0 and float(text.split("within ")[1].split()[0]) < 0.005
     (tmp_path / "a.onnx").unlink()
 
@@ -54,7 +72,9 @@ def test_each_preset_is_one_graph_and_exports(preset, authors_checkpoint, cli, t
 @pytest.mark.parametrize("backbone", ["dinov2", "depth_anything"])
 def test_backbones_load_from_a_folder_and_checkpoints_round_trip(backbones, size, backbone, tmp_path):
     config, conventions = SIZES[size]
-    network = StereoNetwork(replace(config, backbone=str(backbones / backbone)), replace(conventions, labels="legacy")).eval()
+    network = StereoNetwork(
+        replace(config, backbone=str(backbones / backbone)), replace(conventions, labels="legacy")
+    ).eval()
     checkpoint.save(network, tmp_path / "a.safetensors")
     loaded, image = load_network(tmp_path / "a.safetensors").eval(), torch.rand(1, 3, 64, 128) * 255
     assert loaded.conventions == network.conventions
@@ -73,9 +93,18 @@ def test_depth_anything_sizes(hidden, layers, neck, fusion, tmp_path):
     import transformers
 
     # The feed-forward layers are narrowed to keep the files small; no code of ours sees their width.
-    encoder = {"model_type": "dinov2", "hidden_size": hidden, "num_hidden_layers": layers, "num_attention_heads": hidden // 64, "mlp_ratio": 1}
+    encoder = {
+        "model_type": "dinov2",
+        "hidden_size": hidden,
+        "num_hidden_layers": layers,
+        "num_attention_heads": hidden // 64,
+        "mlp_ratio": 1,
+    }
     sizes = transformers.DepthAnythingConfig(
-        backbone_config=encoder | {"image_size": 518}, reassemble_hidden_size=hidden, neck_hidden_sizes=neck, fusion_hidden_size=fusion
+        backbone_config=encoder | {"image_size": 518},
+        reassemble_hidden_size=hidden,
+        neck_hidden_sizes=neck,
+        fusion_hidden_size=fusion,
     )
     transformers.DepthAnythingForDepthEstimation(sizes).half().save_pretrained(tmp_path)
     network = StereoNetwork(replace(SIZES["helvipad"][0], backbone=str(tmp_path)), SIZES["helvipad"][1]).eval()
@@ -92,10 +121,14 @@ def test_damaged_checkpoints_are_named(damage, tmp_path):
     with safe_open(WEIGHTS / "lite.safetensors", "pt") as file:
         tensors, metadata = {key: file.get_tensor(key) for key in file.keys()}, file.metadata()  # noqa: SIM118
     weight = tensors.pop(name)
-    tensors |= {"missing": {}, "misshapen": {name: weight[1:]}, "nan": {name: weight * np.nan}}.get(damage, {name: weight})
+    tensors |= {"missing": {}, "misshapen": {name: weight[1:]}, "nan": {name: weight * np.nan}}.get(
+        damage, {name: weight}
+    )
     save_file(tensors, path, {"foreign": None, "newer": metadata | {"format_version": "2"}}.get(damage, metadata))
     if damage == "truncated":
         path.write_bytes(path.read_bytes()[:-1000])
-    cause = {"truncated": "corrupt", "foreign": "not a dfi-omnistereo checkpoint", "newer": "version 2"}.get(damage, name)
+    cause = {"truncated": "corrupt", "foreign": "not a dfi-omnistereo checkpoint", "newer": "version 2"}.get(
+        damage, name
+    )
     with pytest.raises(InputError, match=cause):
         DepthEstimator(ALIGNED, path)

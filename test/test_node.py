@@ -33,7 +33,11 @@ ROOT = Path(__file__).parents[1]
 
 
 def start(*ros_arguments, namespace, **parameters):
-    return NodeProcess(node_command("-r", f"__ns:=/{namespace}", *ros_arguments, **{"baseline": BASELINE, "model": "lite", **parameters}))
+    return NodeProcess(
+        node_command(
+            "-r", f"__ns:=/{namespace}", *ros_arguments, **{"baseline": BASELINE, "model": "lite", **parameters}
+        )
+    )
 
 
 @pytest.fixture(scope="module")
@@ -88,8 +92,12 @@ def test_targets_ahead_left_and_above_land_on_their_axes(node, pair):
     with Client(OUTPUTS, "rig") as client:
         client.ask(*pair, stamp=123_456_789_012)
         assert_targets_found(cloud_of(client))
-        assert {(stamp_of(client.latest[name]), client.latest[name].header.frame_id) for name in OUTPUTS} == {(123_456_789_012, "bottom_camera")}
-        assert [client.latest[name].encoding for name in ("depth", "disparity", "confidence", "preview")] == ["32FC1"] * 3 + ["rgb8"]
+        assert {(stamp_of(client.latest[name]), client.latest[name].header.frame_id) for name in OUTPUTS} == {
+            (123_456_789_012, "bottom_camera")
+        }
+        assert [client.latest[name].encoding for name in ("depth", "disparity", "confidence", "preview")] == [
+            "32FC1"
+        ] * 3 + ["rgb8"]
         report = client.report()
     assert report["level"] == 0 and report["elevation_deg"] == "-60 60" and float(report["latency_ms"]) > 0
     assert "model lite" in node.log
@@ -123,7 +131,12 @@ def test_faults_are_named_and_give_no_obstacles(node, client, pair):
     short, black = image_message(np.zeros((480, 960, 3), np.uint8)), image_message(np.zeros((480, 960, 3), np.uint8))
     short.data = short.data[:999]
     fisheye = [image_message(dual_fisheye((0, 0, z))) for z in (BASELINE, 0)]
-    for bad, words in [((short, pair[1]), "short buffer"), (pair[::-1], "swapped"), (fisheye, "dual fisheye"), ((black, pair[1]), "black")]:
+    for bad, words in [
+        ((short, pair[1]), "short buffer"),
+        (pair[::-1], "swapped"),
+        (fisheye, "dual fisheye"),
+        ((black, pair[1]), "black"),
+    ]:
         complaint(client, bad, words)
         assert words in node.log
     client.ask(*pair)
@@ -146,7 +159,10 @@ def test_skew_is_tolerated_or_explained_and_a_delay_mends_it(node, client, pair)
     message = complaint(client, pair, "stamps never match", skew=70 * MS)
     assert message.count("Hz") == 2 and "skew" in message and "stamps never match" in node.log
     try:
-        assert set_parameter(client, "top_delay", 0.27).successful and set_parameter(client, "bottom_delay", 0.2).successful
+        assert (
+            set_parameter(client, "top_delay", 0.27).successful
+            and set_parameter(client, "bottom_delay", 0.2).successful
+        )
         stamp = client.send(*pair, skew=70 * MS)
         assert client.spin(20, lambda: stamp_of(client.latest["points"]) == stamp - 200 * MS)
     finally:
@@ -155,9 +171,17 @@ def test_skew_is_tolerated_or_explained_and_a_delay_mends_it(node, client, pair)
 
 
 def test_parameters_are_described_checked_and_live(client, pair):
-    (described,) = call(client, DescribeParameters, "describe_parameters", DescribeParameters.Request(names=["min_confidence"])).descriptors
+    (described,) = call(
+        client, DescribeParameters, "describe_parameters", DescribeParameters.Request(names=["min_confidence"])
+    ).descriptors
     assert described.description and described.floating_point_range[0].to_value == 1
-    for name, value in (("min_confidence", 2.0), ("iterations", -1), ("max_range", "far"), ("min_range", 50), ("baseline", 0.3)):
+    for name, value in (
+        ("min_confidence", 2.0),
+        ("iterations", -1),
+        ("max_range", "far"),
+        ("min_range", 50),
+        ("baseline", 0.3),
+    ):
         assert not set_parameter(client, name, value).successful, name
     assert set_parameter(client, "max_range", 2).successful
     client.ask(*pair)
@@ -166,7 +190,10 @@ def test_parameters_are_described_checked_and_live(client, pair):
 
 
 def test_a_slow_model_serves_the_newest_pair_and_still_answers(pair):
-    with start(namespace="slow", iterations=64, precision="fp32") as node, Client(("points",), "slow") as client:
+    with (
+        start(namespace="slow", iterations=64, precision="fp32", device="cpu") as node,
+        Client(("points",), "slow") as client,
+    ):
         client.ask(*pair)
         burst = [client.send(*pair, stamp=(1000 + index) * 33 * MS) for index in range(12) if not client.spin(1 / 30)]
         assert client.spin(60, lambda: stamp_of(client.latest["points"]) == burst[-1])
@@ -184,7 +211,17 @@ def test_a_second_rig_with_remapping_a_mask_simulated_time_and_a_looping_bag(nod
     mask[:, :100] = 0
     write_image(tmp_path / "mask.png", mask)
     remaps = ("-r", "top/image_raw:=cameras/top", "-r", "bottom/image_raw:=cameras/bottom")
-    with start(*remaps, namespace="other", mask=tmp_path / "mask.png", use_sim_time=True, frame_id="rear", cloud_organized=True), Client(OUTPUTS, "other") as client:
+    with (
+        start(
+            *remaps,
+            namespace="other",
+            mask=tmp_path / "mask.png",
+            use_sim_time=True,
+            frame_id="rear",
+            cloud_organized=True,
+        ),
+        Client(OUTPUTS, "other") as client,
+    ):
         assert "nothing publishes images on /other/cameras/top" in client.report()["message"]
         client.restart_cameras("cameras/{}")
         clock = client.node.create_publisher(message_class("rosgraph_msgs/msg/Clock"), "/clock", 1)
@@ -194,13 +231,19 @@ def test_a_second_rig_with_remapping_a_mask_simulated_time_and_a_looping_bag(nod
                     clock.publish(make_message("rosgraph_msgs/msg/Clock", clock=pair[1].header.stamp))
                 client.ask(*pair, stamp=second * 10**9)
         assert client.latest["points"].header.frame_id == "rear"
-        assert np.isnan(depth_of(client.latest["depth"])[:, :100]).all() and not rgb_of(client.latest["preview"])[:, :100].any()
-        assert np.isnan(cloud_of(client).reshape(160, 480)["x"][:, :50]).all() and np.isnan(client.latest["scan"].ranges[-70:]).all()
+        assert (
+            np.isnan(depth_of(client.latest["depth"])[:, :100]).all()
+            and not rgb_of(client.latest["preview"])[:, :100].any()
+        )
+        assert (
+            np.isnan(cloud_of(client).reshape(160, 480)["x"][:, :50]).all()
+            and np.isnan(client.latest["scan"].ranges[-70:]).all()
+        )
 
 
 def test_running_out_of_memory_costs_frames_and_not_the_node(targets, pair):
     huge = [image_message(cv2.resize(image, (1920, 960))) for image in targets[:2]]
-    with start(namespace="memory", model="small", device="cpu", resolution=0.25) as node, Client(("points",), "memory") as client:
+    with start(namespace="memory", device="cpu", resolution=0.25) as node, Client(("points",), "memory") as client:
         client.ask(*huge)
         assert set_parameter(client, "resolution", 1.0).successful
         process = psutil.Process(node.process.pid)
@@ -212,11 +255,22 @@ def test_running_out_of_memory_costs_frames_and_not_the_node(targets, pair):
 
 
 def test_the_node_and_the_bag_command_give_the_same_bytes(cli, walk_bag, tmp_path):
-    assert cli("bag", walk_bag, "--baseline", BASELINE, "--model", "lite", "--outputs", "points", "--out", tmp_path / "out")[0] == 0
-    tops, bottoms = ([rgb_of(r.message()) for r in Recording(walk_bag).read([f"/{name}/image_raw"])] for name in ("top", "bottom"))
+    assert (
+        cli(
+            "bag", walk_bag, "--baseline", BASELINE, "--model", "lite", "--outputs", "points", "--out", tmp_path / "out"
+        )[0]
+        == 0
+    )
+    tops, bottoms = (
+        [rgb_of(r.message()) for r in Recording(walk_bag).read([f"/{name}/image_raw"])] for name in ("top", "bottom")
+    )
     with start(namespace="twin"), Client(("points",), "twin") as client:
-        assert client.spin(30, lambda: all(camera.get_subscription_count() for camera in client.cameras) and client.report())
-        for top, bottom, record in zip(tops, bottoms, Recording(tmp_path / "out").read(["/omnistereo/points"]), strict=True):
+        assert client.spin(
+            30, lambda: all(camera.get_subscription_count() for camera in client.cameras) and client.report()
+        )
+        for top, bottom, record in zip(
+            tops, bottoms, Recording(tmp_path / "out").read(["/omnistereo/points"]), strict=True
+        ):
             client.latest.clear()
             client.send(image_message(top), image_message(bottom), stamp_of(record.message()))
             assert client.spin(30, lambda: "points" in client.latest)
@@ -229,7 +283,10 @@ def test_a_short_soak():
     assert memory[-1] < 1.25 * memory[0]
 
 
-@pytest.mark.parametrize(("parameters", "cause"), [({}, "baseline"), ({"baseline": 191}, "millimetres"), ({"baseline": 0.2, "resolution": 3.0}, "resolution")])
+@pytest.mark.parametrize(
+    ("parameters", "cause"),
+    [({}, "baseline"), ({"baseline": 191}, "millimetres"), ({"baseline": 0.2, "resolution": 3.0}, "resolution")],
+)
 def test_bad_parameters_end_it_with_one_line(parameters, cause):
     result = subprocess.run(node_command(**parameters), capture_output=True, text=True, timeout=120)
     assert result.returncode == 1 and cause in result.stderr and len(result.stderr.splitlines()) == 1
@@ -244,7 +301,9 @@ def test_the_demo(cli, tmp_path):
 @pytest.mark.skipif(not (shutil.which("ros2") and shutil.which("colcon")), reason="ros2 and colcon are not on the path")
 @pytest.mark.parametrize("launch_file", ["omnistereo", "demo"])
 def test_ros2_launch_after_colcon_build(pair, tmp_path, launch_file):
-    shutil.copytree(ROOT, tmp_path / "src/package", ignore=shutil.ignore_patterns(".*", "*.egg-info", "build", "install", "runs"))
+    shutil.copytree(
+        ROOT, tmp_path / "src/package", ignore=shutil.ignore_patterns(".*", "*.egg-info", "build", "install", "runs")
+    )
     subprocess.run(["colcon", "build"], cwd=tmp_path, check=True, capture_output=True)
     arguments = "baseline:=0.2 top:=a/top bottom:=a/bottom" if launch_file == "omnistereo" else "rviz:=false"
     script = (

@@ -17,7 +17,9 @@ def run(tops, bottoms, top_lag=0, pairer=None):
 @pytest.mark.parametrize("seed", range(30))
 def test_free_running_cameras_pair_with_their_nearest_frames(seed):
     rng = np.random.default_rng(seed)
-    tops, bottoms = ((np.arange(1, 101) * 33.3 + offset + rng.normal(0, 0.1, 100)) * MS for offset in (rng.uniform(-16, 16), 0))
+    tops, bottoms = (
+        (np.arange(1, 101) * 33.3 + offset + rng.normal(0, 0.1, 100)) * MS for offset in (rng.uniform(-16, 16), 0)
+    )
     tops, bottoms = tops.astype(int).tolist(), bottoms.astype(int).tolist()
     pairs = run(tops, bottoms, int(rng.uniform(-300, 300) * MS))
     assert set(pairs) >= set(zip(tops[2:], bottoms[2:], strict=True))  # before that, no frame period is known
@@ -42,7 +44,10 @@ def test_a_looping_bag_gives_the_same_pairs_each_lap():
 def test_one_wild_stamp_costs_one_frame():
     pairer, count = Pairer(20 * MS), 0
     for index in range(10):
-        count += len(pairer.add(TOP, 10**18 if index == 4 else index * 100 * MS, None) + pairer.add(BOTTOM, index * 100 * MS, None))
+        count += len(
+            pairer.add(TOP, 10**18 if index == 4 else index * 100 * MS, None)
+            + pairer.add(BOTTOM, index * 100 * MS, None)
+        )
     assert count == 9
 
 

@@ -56,14 +56,27 @@ def test_legacy_weights_give_true_range_and_disparity_on_their_own_band(authors_
     estimator = DepthEstimator(ALIGNED, authors_checkpoint, 1, resolution=0.5, filters=Filters(0, 0, 1000, 128))
     frame = estimator(*targets[:2])
     assert frame.elevation_deg == (-42, 54) and frame.depth.shape == (256, 960)
-    learned, known = np.radians(estimator.match(*(image[96:352] for image in targets[:2])) * 0.375), np.isfinite(frame.depth)
+    learned, known = (
+        np.radians(estimator.match(*(image[96:352] for image in targets[:2])) * 0.375),
+        np.isfinite(frame.depth),
+    )
     elevations = frame.grid.elevations
     assert known.mean() > 0.3
-    np.testing.assert_allclose(frame.depth[known], range_from_disparity(learned, elevations, BASELINE, legacy=True)[known], rtol=1e-3)
-    np.testing.assert_allclose(frame.disparity, np.degrees(disparity_from_range(frame.depth, elevations, BASELINE)), rtol=1e-4)
+    np.testing.assert_allclose(
+        frame.depth[known], range_from_disparity(learned, elevations, BASELINE, legacy=True)[known], rtol=1e-3
+    )
+    np.testing.assert_allclose(
+        frame.disparity, np.degrees(disparity_from_range(frame.depth, elevations, BASELINE)), rtol=1e-4
+    )
 
 
-@pytest.mark.parametrize("key", ["module.update_block.gru08.convr.bias", "module.depth_anything_extractor.core.core.pretrained.blocks.3.attn.qkv.weight"])
+@pytest.mark.parametrize(
+    "key",
+    [
+        "module.update_block.gru08.convr.bias",
+        "module.depth_anything_extractor.core.core.pretrained.blocks.3.attn.qkv.weight",
+    ],
+)
 def test_a_missing_or_misshapen_tensor_is_named(authors_checkpoint, tmp_path, key):
     state = torch.load(authors_checkpoint, weights_only=True)
     if "bias" in key:
@@ -116,7 +129,11 @@ def test_the_download_resumes_and_happens_once(server, caplog):
     with pytest.raises(InputError, match="try again"):
         download.fetch_helvipad(server.url)
     assert not list(download.cache_folder().glob("*.pth"))
-    assert download.fetch_helvipad(server.url).read_bytes() == download.fetch_helvipad(server.url).read_bytes() == server.body
+    assert (
+        download.fetch_helvipad(server.url).read_bytes()
+        == download.fetch_helvipad(server.url).read_bytes()
+        == server.body
+    )
     assert len(server.starts) == 2 and server.starts[1] > 0 and "non-commercial" in caplog.text
 
 
@@ -128,6 +145,9 @@ def test_a_web_page_is_not_kept_as_the_weights(server):
 
 
 def test_without_a_network_it_says_where_the_file_goes(server):
-    with socket.socket() as closed, pytest.raises(InputError, match=f"as {download.cache_folder()}/dfi_omnistereo_helvipad.pth"):
+    with (
+        socket.socket() as closed,
+        pytest.raises(InputError, match=f"as {download.cache_folder()}/dfi_omnistereo_helvipad.pth"),
+    ):
         closed.bind(("127.0.0.1", 0))
         download.fetch_helvipad(f"http://127.0.0.1:{closed.getsockname()[1]}/")

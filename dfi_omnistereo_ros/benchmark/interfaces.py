@@ -23,8 +23,15 @@ def _changed(settings: Settings) -> dict[str, Any]:
 
 
 def _command(settings: Settings, *words: object) -> dict[str, float]:
-    options = [f"--{name.replace('_', '-')}" + ("" if value is True else f"={value}") for name, value in _changed(settings).items()]
-    command, start, peak = [sys.executable, "-m", "dfi_omnistereo_ros", *map(str, words), *options], time.perf_counter(), 0
+    options = [
+        f"--{name.replace('_', '-')}" + ("" if value is True else f"={value}")
+        for name, value in _changed(settings).items()
+    ]
+    command, start, peak = (
+        [sys.executable, "-m", "dfi_omnistereo_ros", *map(str, words), *options],
+        time.perf_counter(),
+        0,
+    )
     with psutil.Popen(command, stdout=subprocess.DEVNULL) as process:
         while process.poll() is None:
             with suppress(psutil.Error):
@@ -55,11 +62,18 @@ def bag(settings: Settings, top: np.ndarray, bottom: np.ndarray, frames: int) ->
                 for stamp in range(10**9, 10**9 + count * 10**8, 10**8):
                     for name, image in (("top", top), ("bottom", bottom)):
                         writer.write(f"/{name}/image_raw", stamp, Messages(make_message, stamp, name).image(image))
-            runs.append(_command(settings, "bag", Path(folder, "in"), "--out", Path(folder, "out"), "--outputs", "points"))
+            runs.append(
+                _command(settings, "bag", Path(folder, "in"), "--out", Path(folder, "out"), "--outputs", "points")
+            )
     short, long = runs
     per_frame = (long["seconds"] - short["seconds"]) / (counts[1] - counts[0])
     start = short["seconds"] - counts[0] * per_frame
-    return {"frame_ms": per_frame * 1e3, "start_s": start, "peak_mb": short["peak_mb"], "peak_mb_ten_times_longer": long["peak_mb"]}
+    return {
+        "frame_ms": per_frame * 1e3,
+        "start_s": start,
+        "peak_mb": short["peak_mb"],
+        "peak_mb_ten_times_longer": long["peak_mb"],
+    }
 
 
 def node(settings: Settings, top: np.ndarray, bottom: np.ndarray, frames: int) -> dict[str, float]:

@@ -32,7 +32,10 @@ def timings(jobs: dict[str, Callable[[], object]], repeats: int) -> dict[str, np
 def sgbm(top: np.ndarray, bottom: np.ndarray) -> np.ndarray:
     """OpenCV's semi-global matcher in its fastest mode, over our 128 pixels of search. Disparity only."""
     matcher = cv2.StereoSGBM.create(0, 128, 3, 216, 864, 1, 0, 10, 100, 2, cv2.STEREO_SGBM_MODE_SGBM_3WAY)
-    left, right = (np.pad(cv2.rotate(image, cv2.ROTATE_90_CLOCKWISE), ((0, 0), (128, 0), (0, 0)), "edge") for image in (bottom, top))
+    left, right = (
+        np.pad(cv2.rotate(image, cv2.ROTATE_90_CLOCKWISE), ((0, 0), (128, 0), (0, 0)), "edge")
+        for image in (bottom, top)
+    )
     return np.rot90(matcher.compute(left, right)[:, 128:]) / np.float32(16)
 
 

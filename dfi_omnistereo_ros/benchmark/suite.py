@@ -14,7 +14,9 @@ from ..settings import Settings
 from . import interfaces, stages
 
 
-def rows(base: Settings, models: Sequence[str], widths: Sequence[int], chosen: Collection[str], frames: int) -> Iterator[dict[str, Any]]:
+def rows(
+    base: Settings, models: Sequence[str], widths: Sequence[int], chosen: Collection[str], frames: int
+) -> Iterator[dict[str, Any]]:
     if "node" in chosen and not find_spec("rclpy"):
         logging.getLogger(__name__).warning("rclpy is not installed, so the node is left out")
         chosen = [name for name in chosen if name != "node"]
@@ -22,11 +24,18 @@ def rows(base: Settings, models: Sequence[str], widths: Sequence[int], chosen: C
     for model in models:
         settings = replace(base, baseline=BASELINE, model=model)
         estimator = settings.make_estimator()
-        device = torch.cuda.get_device_name(estimator.device) if estimator.device.type == "cuda" else f"{torch.get_num_threads()} threads"
+        device = (
+            torch.cuda.get_device_name(estimator.device)
+            if estimator.device.type == "cuda"
+            else f"{torch.get_num_threads()} threads"
+        )
         timing = stages.against_sgbm(estimator, *(view[192:704] for view in views), frames)  # type: ignore[call-arg]
         yield {"model": model, "input": "1920x512", "device": device, "precision": str(estimator.dtype), **timing}
         for width in widths:
-            top, bottom = (cv2.resize(view, (width, width // 2), interpolation=cv2.INTER_AREA if width < 1920 else cv2.INTER_CUBIC) for view in views)
+            top, bottom = (
+                cv2.resize(view, (width, width // 2), interpolation=cv2.INTER_AREA if width < 1920 else cv2.INTER_CUBIC)
+                for view in views
+            )
             for name in chosen:
                 if name == "python":
                     figures = stages.by_stage(estimator, top, bottom, frames)

@@ -1,4 +1,4 @@
-"""The `dfi-omnistereo` command. Each module has `configure(parser)` and `run(args)`, and imports late for a quick --help."""
+"""The `dfi-omnistereo` command. Each module has `configure` and `run`, and imports late for a quick --help."""
 
 import argparse
 import logging

@@ -11,8 +11,12 @@ from .options import add_camera_topics, add_settings, open_replay
 
 def configure(parser: ArgumentParser) -> None:
     parser.add_argument("bag", help="A bag's folder, or one .mcap or .db3 file.")
-    parser.add_argument("--out", type=Path, metavar="BAG", help="Folder of the new bag. /tf and /tf_static are copied to it.")
-    parser.add_argument("--outputs", nargs="+", choices=OUTPUT_NAMES, default=OUTPUT_NAMES, help="What it holds. Default: all.")
+    parser.add_argument(
+        "--out", type=Path, metavar="BAG", help="Folder of the new bag. /tf and /tf_static are copied to it."
+    )
+    parser.add_argument(
+        "--outputs", nargs="+", choices=OUTPUT_NAMES, default=OUTPUT_NAMES, help="What it holds. Default: all."
+    )
     parser.add_argument("--video", type=Path, metavar="FILE.mp4", help="Write a preview video.")
     parser.add_argument("--rerun", type=Path, metavar="FILE.rrd", help="Write a 3D view for Rerun.")
     add_camera_topics(parser)
@@ -36,10 +40,16 @@ def run(args: Namespace) -> None:
 
     with ExitStack() as stack:
         bag = stack.enter_context(new_bag(args.out)) if args.out else None
-        viewers = [stack.enter_context(kind(path)) for kind, path in ((video, args.video), (rerun_recording, args.rerun)) if path]
+        viewers = [
+            stack.enter_context(kind(path))
+            for kind, path in ((video, args.video), (rerun_recording, args.rerun))
+            if path
+        ]
         for frame, pair, time, _ in replay.results(("/tf", "/tf_static"), bag.copy) if bag else replay.results():
             if bag:
-                for name, message in outputs_of(frame, pair, dict.fromkeys(args.outputs), replay.settings, make_message):
+                for name, message in outputs_of(
+                    frame, pair, dict.fromkeys(args.outputs), replay.settings, make_message
+                ):
                     bag.write(f"/omnistereo/{name}", time, message)
             for show in viewers:
                 show(frame, pair.stamp)

@@ -10,8 +10,17 @@ INTERFACES = ("python", "infer", "node", "bag")
 
 
 def configure(parser: ArgumentParser) -> None:
-    parser.add_argument("--models", nargs="+", default=["lite"], metavar="MODEL", help="Presets or checkpoints. Default: lite.")
-    parser.add_argument("--widths", nargs="+", type=within(256, 12288, int), default=[512, 1920, 3840, 5760], metavar="N", help="Of the input.")
+    parser.add_argument(
+        "--models", nargs="+", default=["lite"], metavar="MODEL", help="Presets or checkpoints. Default: lite."
+    )
+    parser.add_argument(
+        "--widths",
+        nargs="+",
+        type=within(256, 12288, int),
+        default=[512, 1920, 3840, 5760],
+        metavar="N",
+        help="Of the input.",
+    )
     parser.add_argument("--interfaces", nargs="+", choices=INTERFACES, default=INTERFACES)
     parser.add_argument("--frames", type=within(1, 1e4, int), default=30, help="Per measurement. Default: 30.")
     parser.add_argument("--json", type=Path, metavar="FILE", help="Write the figures here too.")
@@ -24,7 +33,12 @@ def run(args: Namespace) -> None:
 
     results = []
     for row in rows(settings_of(args), args.models, args.widths, args.interfaces, args.frames):
-        print("  ".join(f"{key}={value:.1f}" if isinstance(value, float) else f"{key}={value}" for key, value in row.items()), flush=True)
+        print(
+            "  ".join(
+                f"{key}={value:.1f}" if isinstance(value, float) else f"{key}={value}" for key, value in row.items()
+            ),
+            flush=True,
+        )
         results.append(row)
     if args.json:
         with atomic(args.json) as scratch:

@@ -14,10 +14,14 @@ _BAG_FRAMES = 16
 
 def configure(parser: ArgumentParser) -> None:
     parser.add_argument("inputs", nargs="+", metavar="INPUT", help="One bag, or images: TOP BOTTOM [TOP BOTTOM ...].")
-    parser.add_argument("--out", type=Path, default=Path("rig.yaml"), help="The rig file; a picture is written beside it.")
+    parser.add_argument(
+        "--out", type=Path, default=Path("rig.yaml"), help="The rig file; a picture is written beside it."
+    )
     parser.add_argument("--overwrite", action="store_true", help="Replace that file if it exists.")
     add_camera_topics(parser)
-    add_settings(parser, Settings, ("baseline", "rig", "elevation_deg", "mask", "max_skew", "top_delay", "bottom_delay"))
+    add_settings(
+        parser, Settings, ("baseline", "rig", "elevation_deg", "mask", "max_skew", "top_delay", "bottom_delay")
+    )
 
 
 def _pairs(args: Namespace) -> Iterator[tuple[Any, Any]]:
@@ -30,7 +34,9 @@ def _pairs(args: Namespace) -> Iterator[tuple[Any, Any]]:
         from ..ros.processor import images_of
 
         replay = open_replay(args.inputs[0], args)
-        for pair, _ in islice(replay.pairs(), 0, None, max(1, replay.recording.count(replay.cameras[1:]) // _BAG_FRAMES)):
+        for pair, _ in islice(
+            replay.pairs(), 0, None, max(1, replay.recording.count(replay.cameras[1:]) // _BAG_FRAMES)
+        ):
             with suppress(InputError):
                 yield images_of(pair)
     elif len(args.inputs) % 2:

@@ -10,10 +10,14 @@ from .options import add_settings, within
 
 
 def configure(parser: ArgumentParser) -> None:
-    parser.add_argument("--out", type=Path, default=Path("demo_output"), metavar="DIR", help="For the picture and the cloud.")
+    parser.add_argument(
+        "--out", type=Path, default=Path("demo_output"), metavar="DIR", help="For the picture and the cloud."
+    )
     parser.add_argument("--frames", type=within(1, 200, int), default=6, help="Of the walk. Default: 6.")
     parser.add_argument("--width", type=within(256, 3840, int), default=1920, help="Of the images. Default: 1920.")
-    parser.add_argument("--seconds", type=within(0.5, 3600), default=5.0, help="For which the rate is measured. Default: 5.")
+    parser.add_argument(
+        "--seconds", type=within(0.5, 3600), default=5.0, help="For which the rate is measured. Default: 5."
+    )
     parser.add_argument("--cameras-only", action="store_true", help="Only publish the walk, until Ctrl-C.")
     add_settings(parser, only=("model",))
 

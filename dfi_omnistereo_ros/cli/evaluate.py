@@ -12,9 +12,13 @@ from .options import add_camera_topics, add_settings, open_replay, settings_of, 
 
 def configure(parser: ArgumentParser) -> None:
     parser.add_argument("data", help="Helvipad's folder, a folder with a rig.yaml, a bag, or the word 'rendered'.")
-    parser.add_argument("--out", type=Path, metavar="DIR", help="Folder for metrics.json, error pictures and a bag's report.html.")
+    parser.add_argument(
+        "--out", type=Path, metavar="DIR", help="Folder for metrics.json, error pictures and a bag's report.html."
+    )
     parser.add_argument("--split", default="test", help="Of a folder. Default: test.")
-    parser.add_argument("--labels", choices=("corrected", "legacy"), default="corrected", help="Helvipad's; the paper used legacy.")
+    parser.add_argument(
+        "--labels", choices=("corrected", "legacy"), default="corrected", help="Helvipad's; the paper used legacy."
+    )
     parser.add_argument("--frames", type=within(1, 1e9, int), help="Score only this many, spread over the split.")
     parser.add_argument("--truth", metavar="TOPIC", help="A bag's depth image or LiDAR cloud, if in doubt.")
     add_camera_topics(parser)

@@ -10,7 +10,9 @@ def configure(parser: ArgumentParser) -> None:
     parser.add_argument("--out", type=Path, required=True, metavar="FILE.onnx")
     parser.add_argument("--model", default="lite", help="A preset or a checkpoint. Default: lite.")
     parser.add_argument("--width", type=within(128, 6144, int), default=1920, help="Default: 1920.")
-    parser.add_argument("--height", type=within(32, 3072, int), default=640, help="Default: 640, which is ±60° at 1920.")
+    parser.add_argument(
+        "--height", type=within(32, 3072, int), default=640, help="Default: 640, which is ±60° at 1920."
+    )
     parser.add_argument("--iterations", type=within(1, 64, int), help="Default: the model's own count.")
 
 

@@ -34,6 +34,8 @@ def run(args: Namespace) -> None:
             np.save(folder / f"{name}.npy", getattr(frame, name))
         write_ply(folder / "cloud.ply", frame.cloud())
         write_image(folder / "preview.png", overview(frame.colour, frame.depth))
-        (folder / "frame.json").write_text(json.dumps({"elevation_deg": frame.elevation_deg, "model": estimator.model}) + "\n")
+        (folder / "frame.json").write_text(
+            json.dumps({"elevation_deg": frame.elevation_deg, "model": estimator.model}) + "\n"
+        )
     low, high = frame.elevation_deg
     print(f"{args.out}: {np.isfinite(frame.depth).mean():.0%} of the pixels from {low:.1f}° to {high:.1f}° have depth")

@@ -14,7 +14,14 @@ def configure(parser: ArgumentParser) -> None:
     add("--rate", type=within(0.1, 120), default=5.0, help="Frames a second. Default: 5.")
     add("--speed", type=within(0, 10), default=0.8, help="Metres a second. Default: 0.8.")
     add("--baseline", type=within(0.01, 1.5), default=0.2, help="Metres. Default: 0.2.")
-    add("--misalignment", type=within(-360, 360), nargs=3, default=(0, 0, 0), metavar=("ROLL", "PITCH", "YAW"), help="Of the top camera, degrees.")
+    add(
+        "--misalignment",
+        type=within(-360, 360),
+        nargs=3,
+        default=(0, 0, 0),
+        metavar=("ROLL", "PITCH", "YAW"),
+        help="Of the top camera, degrees.",
+    )
     add("--skew", type=within(-1, 1), default=0.0, help="Seconds by which the top camera exposes later.")
     add("--noise", type=within(0, 50), default=2.0, help="Grey levels. Default: 2.")
     add("--jpeg", action="store_true", help="Record compressed images.")

@@ -8,8 +8,17 @@ from ..errors import InputError
 
 def configure(parser: ArgumentParser) -> None:
     parser.add_argument("recipe", type=Path, help="A YAML file, such as those in config/recipes.")
-    parser.add_argument("--out", type=Path, metavar="DIR", help="Folder of the run. Default: runs/ and the recipe's name.")
-    parser.add_argument("--set", nargs="+", action="extend", default=[], metavar="KEY=VALUE", help="Replace keys, as in data.fraction=0.1.")
+    parser.add_argument(
+        "--out", type=Path, metavar="DIR", help="Folder of the run. Default: runs/ and the recipe's name."
+    )
+    parser.add_argument(
+        "--set",
+        nargs="+",
+        action="extend",
+        default=[],
+        metavar="KEY=VALUE",
+        help="Replace keys, as in data.fraction=0.1.",
+    )
 
 
 def run(args: Namespace) -> None:
@@ -28,4 +37,5 @@ def run(args: Namespace) -> None:
     trainer = Trainer(recipe, folder)
     progress = trainer.run()
     if trainer.accelerator.is_main_process:
-        print(f"{progress.step} steps in {progress.seconds / 60:.1f} min; {folder / 'best.safetensors'} has the least validation error, {progress.best:.4f}")
+        best = f"{folder / 'best.safetensors'} has the least validation error, {progress.best:.4f}"
+        print(f"{progress.step} steps in {progress.seconds / 60:.1f} min; {best}")

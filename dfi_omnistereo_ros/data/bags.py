@@ -57,7 +57,9 @@ class Recording:
             if not self.topics:
                 raise InputError(f"{path} is not a readable ROS 2 bag: {str(error).splitlines()[0]}") from error
             self.cut_short = True
-            log.warning(f"{path} was cut short or never closed: using the {self.count(self.topics)} messages that it holds")
+            log.warning(
+                f"{path} was cut short or never closed: using the {self.count(self.topics)} messages that it holds"
+            )
 
     def count(self, topics: Collection[str]) -> int:
         return sum(self.topics[topic].count for topic in topics if topic in self.topics)
@@ -84,7 +86,9 @@ class Recording:
             found = [topic for topic in found if topic.removesuffix("/compressed") not in set(found) - {topic}]
         if len(found) != 1:
             problem = f"has no such topic as {given}" if given else "leaves the topic in doubt"
-            raise InputError(f"{self.path} {problem}: give {option} one of {', '.join(usable) or '(it has none of that type)'}")
+            raise InputError(
+                f"{self.path} {problem}: give {option} one of {', '.join(usable) or '(it has none of that type)'}"
+            )
         return found[0]
 
 

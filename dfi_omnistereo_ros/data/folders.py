@@ -19,7 +19,9 @@ def _files(folder: Path, suffixes: Sequence[str]) -> dict[str, Path]:
     """By path within `folder`, without the suffix. Hidden files, such as macOS's `._` ones, are passed over."""
     if not folder.is_dir():
         raise InputError(f"the folder {folder} is missing")
-    found = (file for file in sorted(folder.rglob("*")) if file.suffix.lower() in suffixes and not file.name.startswith("."))
+    found = (
+        file for file in sorted(folder.rglob("*")) if file.suffix.lower() in suffixes and not file.name.startswith(".")
+    )
     return {file.relative_to(folder).with_suffix("").as_posix(): file for file in found}
 
 
@@ -35,7 +37,9 @@ def _read_label(path: Path, per_unit: float) -> np.ndarray:
         label = read_raw(path)
         usable = label.dtype == np.uint16
     if not usable or label.ndim != 2:
-        raise InputError(f"the label {path} must be one channel of 16-bit PNG or float .npy, not {label.dtype} {label.shape}")
+        raise InputError(
+            f"the label {path} must be one channel of 16-bit PNG or float .npy, not {label.dtype} {label.shape}"
+        )
     return np.where((label > 0) & np.isfinite(label), label / per_unit, np.nan).astype(np.float32)
 
 
@@ -52,7 +56,9 @@ class _Folders:
             raise InputError(f"the folder {root / folders[0]} holds no images")
         for folder, files in zip(folders, listed, strict=True):
             if missing := [name for name in self.names if name not in files]:
-                raise InputError(f"{root / folder / missing[0]} is missing ({len(missing)} of {len(self.names)} frames are)")
+                raise InputError(
+                    f"{root / folder / missing[0]} is missing ({len(missing)} of {len(self.names)} frames are)"
+                )
         self._paths = [[files[name] for files in listed] for name in self.names]
 
     def __len__(self) -> int:
@@ -74,7 +80,9 @@ class _Folders:
         labels = [_read_label(path, scale) for path, scale in zip(paths[2:], scales, strict=True)]
         for path, label in zip(paths[2:], labels, strict=True):
             if label.shape != (grid.height, grid.width):
-                raise InputError(f"the label {path} is {label.shape[1]} × {label.shape[0]}, not {grid.width} × {grid.height}")
+                raise InputError(
+                    f"the label {path} is {label.shape[1]} × {label.shape[0]}, not {grid.width} × {grid.height}"
+                )
         return top, bottom, labels
 
 
@@ -104,7 +112,10 @@ class OwnFolder(_Folders):
     def __getitem__(self, index: int) -> LabelledPair:
         top, bottom, (depth,) = self._load(index, (1000,))
         elevations = self.rig.grid(*bottom.shape[:2]).elevations * (-1 if self.rig.bottom.upside_down else 1)
-        labels, name = Labels(depth, np.degrees(disparity_from_range(depth, elevations, self.rig.baseline))), self.names[index]
+        labels, name = (
+            Labels(depth, np.degrees(disparity_from_range(depth, elevations, self.rig.baseline))),
+            self.names[index],
+        )
         return LabelledPair(top, bottom, labels, labels, name.rpartition("/")[0].partition("/")[0] or "other", name)
 
 
@@ -112,4 +123,6 @@ def open_folder(root: Path, kind: str, split: str, labels: str = "corrected") ->
     root = root.expanduser()
     if not (root / split).is_dir():
         raise InputError(f"the folder {root / split} is missing")
-    return Helvipad(root / split, labels == "legacy", split == "train") if kind == "helvipad" else OwnFolder(root, split)
+    return (
+        Helvipad(root / split, labels == "legacy", split == "train") if kind == "helvipad" else OwnFolder(root, split)
+    )

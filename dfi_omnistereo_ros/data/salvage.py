@@ -31,11 +31,15 @@ def _mcap(path: Path) -> Iterator[Raw]:
 def _sqlite(path: Path) -> Iterator[Raw]:
     with closing(sqlite3.connect(f"{path.resolve().as_uri()}?mode=ro", uri=True)) as database:
         database.execute("PRAGMA writable_schema = ON")  # read a file that is shorter than its header says
-        topics = {number: (name, typename) for number, name, typename in database.execute("SELECT id, name, type FROM topics")}
+        topics = {
+            number: (name, typename) for number, name, typename in database.execute("SELECT id, name, type FROM topics")
+        }
         number = last_found = 0
         while (number := number + 1) < last_found + _MAX_GAP:  # row by row, so that a lost page costs only its rows
             with suppress(sqlite3.DatabaseError):
-                for topic, time, data in database.execute("SELECT topic_id, timestamp, data FROM messages WHERE id = ?", [number]):
+                for topic, time, data in database.execute(
+                    "SELECT topic_id, timestamp, data FROM messages WHERE id = ?", [number]
+                ):
                     last_found = number
                     yield *topics[topic], time, data
 

@@ -106,7 +106,10 @@ class Aligner:
             matches = rectifier.matches(*features.track(top, bottom, points, window))
             if len(matches.top) >= max(_MIN_MATCHES, 0.15 * len(points)):
                 refined = simplest_fit(matches, guess, 2 * np.pi / bottom.shape[1])
-                if len(refined.inliers.top) >= max(_MIN_MATCHES, 0.6 * len(matches.top)) and refined.doubt_deg < _MAX_DOUBT_DEG:
+                if (
+                    len(refined.inliers.top) >= max(_MIN_MATCHES, 0.6 * len(matches.top))
+                    and refined.doubt_deg < _MAX_DOUBT_DEG
+                ):
                     fits.append(refined)
                     if refined.doubt_deg < _SURE_DEG:
                         break
@@ -139,7 +142,9 @@ class Aligner:
                 if (tilt := found.alignment.tilt_deg) > 180 - _MAX_TILT_DEG:
                     raise RigError("one camera is upside down against the other: set its upside_down in the rig file")
                 if tilt > _MAX_TILT_DEG:
-                    raise RigError(f"the cameras are tilted by {tilt:.0f}° against each other; the limit is {_MAX_TILT_DEG:.0f}°")
+                    raise RigError(
+                        f"the cameras are tilted by {tilt:.0f}° against each other; the limit is {_MAX_TILT_DEG:.0f}°"
+                    )
                 return found.alignment
         raise RigError(_NO_TEXTURE)
 

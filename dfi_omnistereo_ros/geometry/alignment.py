@@ -134,7 +134,9 @@ def fit(matches: Matches, start: Alignment, scale: float, lean: bool = True, ste
         baseline = baseline + np.r_[change[3:], 0]
         baseline /= np.linalg.norm(baseline)
     covariance, good = np.linalg.inv(information), np.abs(error) < 2 * scale
-    doubt, lean_doubt = (np.degrees(np.linalg.eigvalsh(part)[-1] ** 0.5) for part in (covariance[:3, :3], covariance[3:, 3:]))
+    doubt, lean_doubt = (
+        np.degrees(np.linalg.eigvalsh(part)[-1] ** 0.5) for part in (covariance[:3, :3], covariance[3:, 3:])
+    )
     alignment = Alignment.from_rotation(Rotation.from_matrix(rotation), baseline)
     return Fit(alignment, Matches(matches.top[good], matches.bottom[good]), float(doubt), float(lean_doubt), scale)
 

@@ -48,15 +48,21 @@ def calibrate(rig: Rig, pairs: Iterable[tuple[np.ndarray, np.ndarray]]) -> Calib
             fault = error
     if shown is None:
         raise fault
-    agreeing = max(([b for b in fits if a.alignment.degrees_from(b.alignment) < _MAX_DISAGREEMENT_DEG] for a in fits), key=len)
+    agreeing = max(
+        ([b for b in fits if a.alignment.degrees_from(b.alignment) < _MAX_DISAGREEMENT_DEG] for a in fits), key=len
+    )
     if 2 * len(agreeing) <= len(fits):
-        raise RigError("the pairs disagree about the alignment: a camera moved, or the rig turned between the two exposures")
+        raise RigError(
+            "the pairs disagree about the alignment: a camera moved, or the rig turned between the two exposures"
+        )
     matches = pooled(fit.inliers for fit in agreeing)
     alignment = simplest_fit(matches, agreeing[0].alignment, agreeing[0].scale, len(agreeing)).alignment
     before, after = Alignment().error_deg(matches), alignment.error_deg(matches)
     summary = (
-        f"Median epipolar error: {before:.3f}° before, {after:.3f}° after ({len(matches.top)} matches in {len(agreeing)} pairs).\n"
-        f"Tilt {alignment.tilt_deg:.2f}°, yaw {alignment.rotation_deg[2]:.2f}°, baseline {alignment.lean_deg:.2f}° off the vertical."
+        f"Median epipolar error: {before:.3f}° before, {after:.3f}° after"
+        f" ({len(matches.top)} matches in {len(agreeing)} pairs).\n"
+        f"Tilt {alignment.tilt_deg:.2f}°, yaw {alignment.rotation_deg[2]:.2f}°,"
+        f" baseline {alignment.lean_deg:.2f}° off the vertical."
     )
     halves = ((Alignment(), f"before: {before:.3f} deg"), (alignment, f"after: {after:.3f} deg"))
     picture = np.vstack([_overlay(aligner, shown, *half) for half in halves])

@@ -46,7 +46,10 @@ def track(top: np.ndarray, bottom: np.ndarray, points: np.ndarray, window: int) 
     if not len(points):
         return points, points
     top, bottom = _detail(top), _detail(bottom)
-    levels, stop = max(2, round(np.log2(top.shape[1] / 100))), (cv2.TERM_CRITERIA_COUNT | cv2.TERM_CRITERIA_EPS, 10, 0.02)
+    levels, stop = (
+        max(2, round(np.log2(top.shape[1] / 100))),
+        (cv2.TERM_CRITERIA_COUNT | cv2.TERM_CRITERIA_EPS, 10, 0.02),
+    )
 
     def follow(first: np.ndarray, second: np.ndarray, start: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         end, found, _ = cv2.calcOpticalFlowPyrLK(

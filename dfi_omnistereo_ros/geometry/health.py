@@ -21,7 +21,9 @@ def check_images(top: np.ndarray, bottom: np.ndarray) -> None:
     if top.shape[0] * top.shape[1] > MAX_PIXELS:
         check_size(*top.shape[:2])
     if top.shape != bottom.shape:
-        sizes = (f"{name} is {image.shape[1]} × {image.shape[0]}" for name, image in zip(NAMES, (top, bottom), strict=True))
+        sizes = (
+            f"{name} is {image.shape[1]} × {image.shape[0]}" for name, image in zip(NAMES, (top, bottom), strict=True)
+        )
         raise InputError(f"the images have different sizes: {', '.join(sizes)}")
 
 
@@ -59,7 +61,9 @@ class CameraWatch:
         greys = [cv2.cvtColor(sample, cv2.COLOR_RGB2GRAY) for sample in samples]
         for name, grey, camera in zip(NAMES, greys, (self._rig.top, self._rig.bottom), strict=True):
             if not camera.lenses and _is_dual_fisheye(grey):
-                raise RigError(f"the {name} image is dual fisheye, not a panorama: stitch it, or give its lenses in the rig file")
+                raise RigError(
+                    f"the {name} image is dual fisheye, not a panorama: stitch it, or give its lenses in the rig file"
+                )
         self._rig.grid(height, width)
         for name, grey in zip(NAMES, greys, strict=True):
             if (grey > _DARK).mean() < 0.002 and grey.std() < 4:

@@ -95,15 +95,21 @@ class Resampler:
         self.level = max(0, int(np.log2(source.width / grid.width) + 1e-6))  # halvings first, or it would alias
         self.size = (shape[0] >> self.level, shape[1] >> self.level)
         first = (source.band_deg[1] - grid.band_deg[1]) / grid.row_deg
-        same_pixels = self.size[1] == grid.width and self.size[0] == round(source.height * source.row_deg / grid.row_deg)
-        plain = same_pixels and not camera.lenses and np.array_equal(frame, np.eye(3)) and abs(first - round(first)) < 1e-3
+        same_pixels = self.size[1] == grid.width and self.size[0] == round(
+            source.height * source.row_deg / grid.row_deg
+        )
+        plain = (
+            same_pixels and not camera.lenses and np.array_equal(frame, np.eye(3)) and abs(first - round(first)) < 1e-3
+        )
         self.crop = slice(round(first), round(first) + grid.height) if plain else None  # where no resampling is needed
 
     @cached_property
     def lookup(self) -> Lookup:
         rays, lenses = _turned(self._grid, self._frame), self._camera.lenses
         full_size = _fisheye_pixel(rays, lenses) if lenses else self._source.pixel(rays)
-        rows, columns = ((x + 0.5) * (n / whole) - 0.5 for x, n, whole in zip(full_size, self.size, self._shape, strict=True))
+        rows, columns = (
+            (x + 0.5) * (n / whole) - 0.5 for x, n, whole in zip(full_size, self.size, self._shape, strict=True)
+        )
         return Lookup.within(rows, columns, self.size[0])
 
     def __call__(self, image: Pyramid) -> np.ndarray:
@@ -115,16 +121,24 @@ class Resampler:
 class Rectifier:
     """Brings both images to `grid`, in which matches share a column. `output` is the bottom camera's own pixels."""
 
-    def __init__(self, rig: Rig, shape: tuple[int, int], width: int, band_deg: tuple[float, float], alignment: Alignment):
+    def __init__(
+        self, rig: Rig, shape: tuple[int, int], width: int, band_deg: tuple[float, float], alignment: Alignment
+    ):
         self.alignment, self.shape, source = alignment, shape, rig.grid(*shape)
         self.grid = working_grid(upright(source, rig.bottom), width, band_deg)
         self.output = upright(self.grid, rig.bottom)
         cameras = (rig.top, rig.bottom)
-        frames = [_UPSIDE_DOWN @ m if camera.upside_down else m for camera, m in zip(cameras, alignment.frames, strict=True)]
-        self.top, self.bottom = (Resampler(c, shape, source, self.grid, m) for c, m in zip(cameras, frames, strict=True))
+        frames = [
+            _UPSIDE_DOWN @ m if camera.upside_down else m for camera, m in zip(cameras, alignment.frames, strict=True)
+        ]
+        self.top, self.bottom = (
+            Resampler(c, shape, source, self.grid, m) for c, m in zip(cameras, frames, strict=True)
+        )
         self.bottom_frame = frames[1]
         self.moves_bottom = not np.array_equal(frames[1], np.eye(3))
-        self.own_view = Resampler(rig.bottom, shape, source, self.output, np.eye(3)) if self.moves_bottom else self.bottom
+        self.own_view = (
+            Resampler(rig.bottom, shape, source, self.output, np.eye(3)) if self.moves_bottom else self.bottom
+        )
 
     def __call__(self, views: Views) -> tuple[np.ndarray, np.ndarray]:
         return self.top(views[0]), self.bottom(views[1])

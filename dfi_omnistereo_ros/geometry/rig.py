@@ -73,7 +73,7 @@ class Rig:
             raise InputError(f"the baseline must be {least} to {most} metres, not {self.baseline:g}{hint}")
         if self.elevation_deg is not None:
             low, high = self.elevation_deg
-            if not (-90 <= low and low + 10 <= high <= 90):
+            if not (low >= -90 and low + 10 <= high <= 90):
                 raise InputError(f"elevation_deg must rise by 10 degrees or more within -90..90, not ({low}, {high})")
             object.__setattr__(self, "elevation_deg", (float(low), float(high)))
         if not self.baseline_direction[2] > math.hypot(*self.baseline_direction[:2]):

@@ -63,7 +63,9 @@ def _lift(elevation: Any, legacy: bool, xp: Any) -> Any:
     return -xp.sin(elevation) if legacy else xp.sin(elevation)
 
 
-def range_from_disparity(disparity: Array, elevation: Any, baseline: float, legacy: bool = False, xp: Any = np) -> Array:
+def range_from_disparity(
+    disparity: Array, elevation: Any, baseline: float, legacy: bool = False, xp: Any = np
+) -> Array:
     """Radial metres from the bottom camera. `xp` is the arrays' library: NumPy or torch."""
     return baseline * (xp.cos(elevation) / xp.tan(disparity) + _lift(elevation, legacy, xp))
 

@@ -11,7 +11,6 @@ from ..geometry.sphere import Grid
 from .cloud import POINT
 
 
-
 def to_numpy(tensor: Tensor) -> np.ndarray:
     if not tensor.is_cuda:
         return tensor.contiguous().numpy()
@@ -75,5 +74,3 @@ class Frame:
         red, green, blue = (plane.int() for plane in self._colour[::stride, ::stride].unbind(2))
         rgb = blue.add_(green, alpha=1 << 8).add_(red, alpha=1 << 16)
         return to_numpy(torch.stack([*xyz.view(torch.int32), rgb], dim=-1)).view(POINT)[..., 0]
-
-

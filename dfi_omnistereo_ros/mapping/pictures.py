@@ -5,7 +5,6 @@ from collections.abc import Sequence
 import cv2
 import numpy as np
 
-
 _TURBO = cv2.applyColorMap(np.arange(256, dtype=np.uint8), cv2.COLORMAP_TURBO).reshape(256, 1, 3)[..., ::-1].copy()
 _TURBO[0] = 0
 _NEAR, _FAR = 0.5, 20.0  # metres at the ends of the logarithmic depth scale
@@ -32,7 +31,9 @@ def _scale(width: int, shares: Sequence[float], labels: Sequence[str], falling: 
     for share, label in zip(shares, labels, strict=True):
         x = round((1 - share if falling else share) * (width - 1))
         bar[:16, x] = 0
-        cv2.putText(bar, label, (min(max(x - 18, 2), width - 52), 31), cv2.FONT_HERSHEY_SIMPLEX, 0.5, (0, 0, 0), 1, cv2.LINE_AA)
+        cv2.putText(
+            bar, label, (min(max(x - 18, 2), width - 52), 31), cv2.FONT_HERSHEY_SIMPLEX, 0.5, (0, 0, 0), 1, cv2.LINE_AA
+        )
     return bar
 
 

@@ -15,7 +15,7 @@ _MIN_SEEN = 0.75  # share of the floor along a beam that must be known to call i
 
 
 def find_floor(points: np.ndarray, camera_height: float = 0.0) -> np.ndarray | None:
-    """(a, b, c) of z = a·x + b·y + c among N × 3 upright points: the lowest broad level, or the one at a known height."""
+    """(a, b, c) of z = a·x + b·y + c in N × 3 upright points: the lowest broad level, unless its height is known."""
     reach = np.hypot(points[:, 0], points[:, 1])
     points = points[(reach < _FLOOR_REACH) & (points[:, 2] < -0.25 * reach)]
     level = np.array([0.0, 0.0, -camera_height]) if camera_height else None

@@ -30,7 +30,9 @@ def read_mask(rig: Rig) -> np.ndarray | None:
         keep = keep & opaque if brightness[opaque].any() else ~opaque  # black painted on an empty layer
     low, high = rig.elevation_deg or FULL_SPHERE
     if abs(keep.shape[0] / keep.shape[1] * 360 / (high - low) - 1) > 0.05:
-        raise InputError(f"the mask {rig.mask} is {keep.shape[1]} × {keep.shape[0]}, not the aspect of the rig's panorama")
+        raise InputError(
+            f"the mask {rig.mask} is {keep.shape[1]} × {keep.shape[0]}, not the aspect of the rig's panorama"
+        )
     if not keep.any():
         raise InputError(f"the mask {rig.mask} hides everything: white is what is kept")
     return keep
@@ -53,7 +55,9 @@ def rows_in_view(top: Resampler, grid: Grid) -> tuple[np.ndarray, np.ndarray]:
 
 def _spread(disparity: Tensor) -> Tensor:
     """Largest less smallest value within 3 × 3, across the seam too."""
-    padded = F.pad(torch.cat([disparity[:, -1:], disparity, disparity[:, :1]], dim=1)[None], (0, 0, 1, 1), "replicate")[0]
+    padded = F.pad(torch.cat([disparity[:, -1:], disparity, disparity[:, :1]], dim=1)[None], (0, 0, 1, 1), "replicate")[
+        0
+    ]
     extremes = []
     for pick in (torch.maximum, torch.minimum):
         rows = pick(pick(padded[:-2], padded[1:-1]), padded[2:])

@@ -62,11 +62,18 @@ _RENAMES = [
     *((rf"context\.heads\.{i}", f"context.outputs{4 << i:02d}") for i in range(3)),
     (r"^front\.context\.gates", "context_zqr_convs"),
     (r"^front\.context", "cnet"),
-    *((rf"^front\.initial_mask\.{a}", b) for a, b in (("entry", "spx_4"), ("up", "spx_2.conv1"), ("join", "spx_2.conv2"))),
+    *(
+        (rf"^front\.initial_mask\.{a}", b)
+        for a, b in (("entry", "spx_4"), ("up", "spx_2.conv1"), ("join", "spx_2.conv2"))
+    ),
     (r"^front\.initial_mask\.blend", "spx.0"),
     (r"^mask\.entry", "update_block.mask_feat_4"),
     *((rf"^mask\.{a}", b) for a, b in (("up", "spx_2_gru.conv1"), ("join", "spx_2_gru.conv2"), ("blend", "spx_gru.0"))),
-    *((rf"motion\.{a}\.{2 * i}", f"encoder.conv{b}{i + 1}") for a, b in (("cost", "c"), ("shape", "d")) for i in range(2)),
+    *(
+        (rf"motion\.{a}\.{2 * i}", f"encoder.conv{b}{i + 1}")
+        for a, b in (("cost", "c"), ("shape", "d"))
+        for i in range(2)
+    ),
     (r"motion\.join", "encoder.conv"),
     *((rf"^update\.head\.{2 * i}", f"update.disp_head.conv{i + 1}") for i in range(2)),
     *((rf"^update\.grus\.{i}", f"update.gru{4 << i:02d}") for i in range(3)),
@@ -123,7 +130,9 @@ def load(path: Path) -> StereoNetwork:
 def borrow_head(network: StereoNetwork, path: Path) -> None:
     """Take IGEV-Stereo's weights wherever names and shapes agree, as the paper's stage A does."""
     tensors = _read(path)
-    slots = {name: slot for name, slot in _slots(network).items() if name in tensors and tensors[name].shape == slot.shape}
+    slots = {
+        name: slot for name, slot in _slots(network).items() if name in tensors and tensors[name].shape == slot.shape
+    }
     if not slots:
         raise InputError(f"{path} shares no tensor with this network")
     fill(slots, {name: tensors[name] for name in slots}, path)

@@ -76,7 +76,9 @@ def load(path: Path) -> StereoNetwork:
             if metadata.get("format") != FORMAT:
                 raise InputError(f"{path} is not a {FORMAT} checkpoint: its metadata names no such format")
             if (version := metadata.get("format_version")) != str(FORMAT_VERSION):
-                raise InputError(f"{path}: checkpoint format version {version} is unknown; this release reads {FORMAT_VERSION}")
+                raise InputError(
+                    f"{path}: checkpoint format version {version} is unknown; this release reads {FORMAT_VERSION}"
+                )
             config, conventions = (json.loads(metadata[key]) for key in ("network", "conventions"))
             tensors = {name: file.get_tensor(name) for name in file.keys()}  # noqa: SIM118 (not a dict)
     except (SafetensorError, OSError, KeyError, json.JSONDecodeError) as error:

@@ -1,5 +1,6 @@
 """The foundation model: a DINOv2 encoder and a Depth Anything decoder, both from `transformers`."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import torch
@@ -9,6 +10,7 @@ from torch import Tensor, nn
 from ..errors import InputError, missing_extra
 from .config import NetworkConfig
 from .layers import resize
+from .transformer import ConvLinear, attention
 
 with missing_extra("foundation"):
     import transformers
@@ -16,25 +18,10 @@ with missing_extra("foundation"):
 
 _PATCH = 14
 _MEAN, _STD = (0.485, 0.456, 0.406), (0.229, 0.224, 0.225)
-_QUERY_CHUNK = 512
 _NEW_DECODER: dict[str, Any] = {"neck_hidden_sizes": [16, 64, 96, 128], "fusion_hidden_size": 64}
 
 
-def _attention(module: nn.Module, query: Tensor, key: Tensor, value: Tensor, *_: Any, **__: Any) -> tuple[Tensor, None]:
-    """On a CPU, plain products over chunks that fit the cache beat the fused kernel on long sequences."""
-    if query.is_cuda or query.shape[2] < 4 * _QUERY_CHUNK or torch.compiler.is_compiling():
-        return F.scaled_dot_product_attention(query, key, value).transpose(1, 2), None
-    result = query.new_empty(query.transpose(1, 2).shape)
-    query = query * query.shape[3] ** -0.5
-    for image in range(query.shape[0]):
-        for head in range(query.shape[1]):
-            keys, values = key[image, head].T.contiguous(), value[image, head].contiguous()
-            for rows, out in zip(*(x.split(_QUERY_CHUNK) for x in (query[image, head], result[image, :, head])), strict=True):
-                out.copy_((rows @ keys).softmax(-1) @ values)
-    return result, None
-
-
-transformers.AttentionInterface.register("omnistereo", _attention)
+transformers.AttentionInterface.register("omnistereo", attention)
 
 
 def _pretrained(name: str) -> Any:
@@ -46,7 +33,9 @@ def _pretrained(name: str) -> Any:
         kinds = {"dinov2": transformers.Dinov2Model, "depth_anything": transformers.DepthAnythingForDepthEstimation}
         if config.model_type not in kinds:
             raise ValueError(f"it is a {config.model_type} model, not DINOv2 or Depth Anything")
-        model, report = kinds[config.model_type].from_pretrained(name, local_files_only=offline, output_loading_info=True)
+        model, report = kinds[config.model_type].from_pretrained(
+            name, local_files_only=offline, output_loading_info=True
+        )
         if report["missing_keys"]:
             raise ValueError(f"it lacks the tensor {min(report['missing_keys'])}")
         return model.float()
@@ -60,6 +49,11 @@ def _pretrained(name: str) -> Any:
         raise InputError(f"cannot load the backbone {name}: {str(error).splitlines()[0]}") from error
 
 
+def _fuse(layer: Any, x: Tensor, skip: Tensor | None, size: Sequence[int]) -> Tensor:
+    """As `layer` does, with its 1 × 1 projection before the resize: the same result from a quarter of the work."""
+    return resize(layer.projection(layer.residual_layer2(x if skip is None else x + layer.residual_layer1(skip))), size)
+
+
 class Foundation(nn.Module):
     """The encoder is never trained. `decoder` is pretrained with Depth Anything, and new with plain DINOv2."""
 
@@ -67,18 +61,26 @@ class Foundation(nn.Module):
         super().__init__()
         self.wants_depth = config.family == "published"
         if config.backbone_config:
-            model: Any = transformers.DepthAnythingForDepthEstimation(transformers.DepthAnythingConfig(**config.backbone_config))
+            model: Any = transformers.DepthAnythingForDepthEstimation(
+                transformers.DepthAnythingConfig(**config.backbone_config)
+            )
         else:
             model = _pretrained(str(config.backbone))
         if isinstance(model, transformers.Dinov2Model):
             sizes = transformers.DepthAnythingConfig(reassemble_hidden_size=model.config.hidden_size, **_NEW_DECODER)
-            encoder, neck, head = model, depth_anything.DepthAnythingNeck(sizes), depth_anything.DepthAnythingDepthEstimationHead(sizes)
+            encoder, neck, head = (
+                model,
+                depth_anything.DepthAnythingNeck(sizes),
+                depth_anything.DepthAnythingDepthEstimationHead(sizes),
+            )
             nn.init.ones_(head.conv3.bias)  # or the last ReLU can start out dead
         else:
             encoder, neck, head = model.backbone, model.neck, model.head
         encoder.set_attn_implementation("omnistereo")
-        for module in encoder.modules():  # hooks that record hidden states, which we do not use and cannot trace
-            module._forward_hooks.clear()
+        for module in encoder.modules():
+            module._forward_hooks.clear()  # they record hidden states, which we do not use and cannot trace
+            if type(module) is nn.Linear:
+                module.__class__ = ConvLinear
         blocks = len(encoder.encoder.layer)
         if blocks < -min(config.taps):
             raise InputError(f"the backbone {config.backbone} has {blocks} blocks, and {-min(config.taps)} are needed")
@@ -119,8 +121,9 @@ class Foundation(nn.Module):
         reassembled = neck.reassemble_stage(self._tokens(images, patches), *patches)
         skips = [layer(x) for layer, x in zip(neck.convs, reassembled, strict=True)]
         maps = [skips[3]]
-        for level, fuse in zip((3, 2, 1), neck.fusion_stage.layers, strict=False):
-            maps.insert(0, fuse(maps[0], skips[level] if level < 3 else None, size=skips[level - 1].shape[2:]))
+        for level, layer in zip((3, 2, 1), neck.fusion_stage.layers, strict=False):
+            maps.insert(0, _fuse(layer, maps[0], skips[level] if level < 3 else None, skips[level - 1].shape[2:]))
         if not self.wants_depth:
             return maps, None
-        return maps, self.decoder.head([neck.fusion_stage.layers[3](maps[0], skips[0])], *patches)[:, None]
+        finest = _fuse(neck.fusion_stage.layers[3], maps[0], skips[0], [8 * count for count in patches])
+        return maps, self.decoder.head([finest], *patches)[:, None]

@@ -33,7 +33,9 @@ class Residuals:
         """B × 1 × h × w cells → B × h × w × CUES: the step in pixels, the gradient's strength, and the mismatch."""
         pixels = disparity[:, :, :, None] * CELL
         floor, height = pixels.floor(), self._top.shape[2]
-        own = torch.arange(0, height, CELL, device=pixels.device)[:, None] + torch.arange(CELL + 1, device=pixels.device)
+        own = torch.arange(0, height, CELL, device=pixels.device)[:, None] + torch.arange(
+            CELL + 1, device=pixels.device
+        )
         index = (floor.long() + own[..., None]).clamp_(max=height - 1).flatten(2, 3)
         rows = self._top.gather(2, index.expand(-1, 2, -1, -1)).unflatten(2, (-1, CELL + 1))
         error = self._bottom - torch.lerp(rows[:, :, :, :-1], rows[:, :, :, 1:], pixels - floor)

@@ -12,6 +12,7 @@ SLOPE = 0.01
 GROUPS = 8
 PYRAMID = (96, 64, 192, 160)  # feature widths at 1/4, 1/8, 1/16 and 1/32
 PATCH = 14
+_STRIP, _HALO = 256, 14  # columns; the halo covers all that the first two context stages see
 
 
 def _instance_block(inputs: int, outputs: int, kernel: int = 3, stride: int = 1) -> Block:
@@ -35,7 +36,9 @@ class Gate(nn.Sequential):
     """Weights a volume's channels by image features, alike for every disparity."""
 
     def __init__(self, features: int, channels: int):
-        super().__init__(Block(conv(features, features // 2, 1, bias=False), slope=SLOPE), conv(features // 2, channels, 1))
+        super().__init__(
+            Block(conv(features, features // 2, 1, bias=False), slope=SLOPE), conv(features // 2, channels, 1)
+        )
 
     def weigh(self, volume: Tensor, features: Tensor) -> Tensor:
         return volume * self(features).sigmoid()[:, :, None]
@@ -53,7 +56,9 @@ class Hourglass(nn.Module):
             nn.Sequential(_block3d(a, b, stride=2), _block3d(b, b)) for a, b in zip(widths, widths[1:], strict=False)
         )
         self.up = nn.ModuleList(Block(_up3d(widths[i + 1], widths[i]), slope=SLOPE) for i in (1, 2))
-        self.join = nn.ModuleList(nn.Sequential(_block3d(2 * c, c, 1), _block3d(c, c), _block3d(c, c)) for c in widths[1:3])
+        self.join = nn.ModuleList(
+            nn.Sequential(_block3d(2 * c, c, 1), _block3d(c, c), _block3d(c, c)) for c in widths[1:3]
+        )
         self.up_gates = nn.ModuleList(Gate(PYRAMID[i], widths[i]) for i in (1, 2))
         self.out = _up3d(widths[1], GROUPS)
 
@@ -90,13 +95,24 @@ class Context(nn.Module):
             for i, (a, b) in enumerate(zip(widths, widths[1:], strict=False))
         )
         self.heads = nn.ModuleList(
-            nn.ModuleList(nn.Sequential(ContextBlock(128, 128), conv(128, 128)) if i < 2 else conv(128, 128) for _ in "hc")
+            nn.ModuleList(
+                nn.Sequential(ContextBlock(128, 128), conv(128, 128)) if i < 2 else conv(128, 128) for _ in "hc"
+            )
             for i in range(3)
         )
         self.gates = nn.ModuleList(conv(128, 3 * 128) for _ in range(3))
 
+    def _to_half_size(self, image: Tensor) -> Tensor:
+        """On a CPU in strips: at full size each map is 130 MB, and moving it costs as much as computing it."""
+        step, strips = image.shape[3] if image.is_cuda or self.training else _STRIP, []
+        for start in range(0, image.shape[3], step):
+            before = min(start, _HALO)
+            strip = image[..., start - before : start + step + _HALO].contiguous(memory_format=torch.channels_last)
+            strips.append(self.stages[1](self.stages[0](self.stem(strip)))[..., before // 2 : (before + step) // 2])
+        return torch.cat(strips, dim=3)
+
     def forward(self, image: Tensor) -> tuple[list[Tensor], list[Tensor]]:
-        x = self.stages[1](self.stages[0](self.stem((image / 127.5 - 1).to(self.stem.conv.weight.dtype))))
+        x = self._to_half_size((image / 127.5 - 1).to(self.stem.conv.weight.dtype))
         hidden, context = [], []
         for stage, (state, bias), gates in zip(self.stages[2:], self.heads, self.gates, strict=True):
             x = stage(x)
@@ -135,7 +151,9 @@ class PublishedFrontEnd(nn.Module):
         top = self.encode(top_image, margin)[0]  # one view at a time halves the peak memory
         bottom, pyramid, half = self.encode(bottom_image, margin)
         volume = correlate(bottom, top, GROUPS, direction) / (bottom.shape[1] // GROUPS)
-        volume = self.aggregation(volume.permute(0, 4, 3, 1, 2).contiguous(memory_format=torch.channels_last_3d), pyramid)
+        volume = self.aggregation(
+            volume.permute(0, 4, 3, 1, 2).contiguous(memory_format=torch.channels_last_3d), pyramid
+        )
         disparity = expected_level(self.classify(volume)[:, 0].permute(0, 2, 3, 1))
         hidden, context = self.context(bottom_image)
         geometry, pairs = volume.permute(0, 3, 4, 2, 1).unbind(4), correlate_all_rows(bottom, top)

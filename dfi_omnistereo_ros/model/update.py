@@ -1,5 +1,7 @@
 """One iteration: stacked convolutional GRUs turn matching costs into a correction of the disparity."""
 
+from typing import Any
+
 import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
@@ -10,17 +12,27 @@ from .photometric import CUES
 from .volume import TAPS
 
 
+class JoinedConv(nn.Conv2d):
+    """Takes its input in parts, so that `quantized.StateConv` can stand in for it."""
+
+    def __init__(self, inputs: int, outputs: int, kernel: int):
+        super().__init__(inputs, outputs, kernel, padding=kernel // 2)
+
+    def forward(self, *parts: Tensor) -> Tensor:
+        return super().forward(torch.cat(parts, dim=1))
+
+
 class ConvGru(nn.Module):
     def __init__(self, hidden: int, inputs: int, gate_kernel: int):
         super().__init__()
-        self.gates = conv(hidden + inputs, 2 * hidden, gate_kernel)  # z, then r
-        self.candidate = conv(hidden + inputs, hidden)
+        self.gates: Any = JoinedConv(hidden + inputs, 2 * hidden, gate_kernel)  # z, then r
+        self.candidate: Any = JoinedConv(hidden + inputs, hidden, 3)
 
     def forward(self, state: Tensor, inputs: list[Tensor], context: Tensor | None) -> Tensor:
         width = state.shape[1]
-        gates = self.gates(torch.cat([state, *inputs], dim=1))
+        gates = self.gates(state, *inputs)
         z, r = (gates if context is None else gates.add_(context[:, : 2 * width])).sigmoid_().chunk(2, dim=1)
-        q = self.candidate(torch.cat([r * state, *inputs], dim=1))
+        q = self.candidate(r * state, *inputs)
         return torch.lerp(state, (q if context is None else q.add_(context[:, 2 * width :])).tanh_(), z)
 
 
@@ -50,9 +62,23 @@ class PublishedMotion(nn.Module):
         x = torch.cat([self.cost(torch.cat(costs, dim=-1).permute(0, 3, 1, 2)), shape], dim=1)
         # 128 outputs run faster than 127, and the spare channel is where the disparity goes.
         weight, bias = F.pad(self.join.weight, (0, 0, 0, 0, 0, 0, 0, 1)), F.pad(self.join.bias, (0, 1))
-        motion = F.relu(F.conv2d(x, weight, bias, padding=1), inplace=not self.training).clone()
+        motion = F.conv2d(x, weight, bias, padding=1)
         motion[:, -1:] = disparity
-        return motion
+        return motion.relu_()  # which leaves the disparity, always positive, as it is
+
+
+class ThinConv(nn.Conv2d):
+    """A 3 × 3 convolution to one channel, as a matrix product and nine shifts: four times faster on a CPU."""
+
+    def __init__(self, inputs: int):
+        super().__init__(inputs, 1, 3, padding=1)
+
+    def forward(self, x: Tensor) -> Tensor:
+        height, width = x.shape[2:]
+        taps = F.pad((x.permute(0, 2, 3, 1) @ self.weight[0].flatten(1)).float(), (0, 0, 1, 1, 1, 1))
+        return sum(
+            (taps[:, None, i : i + height, j : j + width, 3 * i + j] for i in range(3) for j in range(3)), self.bias
+        )
 
 
 def _pool(x: Tensor) -> Tensor:
@@ -68,7 +94,7 @@ class Update(nn.Module):
             ConvGru(width, width * (1 if level == levels - 1 else 2), 3 if published else 1) for level in range(levels)
         )
         self.head = (
-            nn.Sequential(conv(width, 256), nn.ReLU(True), conv(256, 1))
+            nn.Sequential(conv(width, 256), nn.ReLU(True), ThinConv(256))
             if published
             else nn.Sequential(conv(width, width, 1), nn.ReLU(True), conv(width, 1, 1))
         )

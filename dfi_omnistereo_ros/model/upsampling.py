@@ -14,7 +14,7 @@ def upsample(disparity: Tensor, mask: Tensor, padding: str) -> Tensor:
     """B × 1 × h × w cells and B × (9 · PIXELS) × h × w logits → B × H × W pixels."""
     weights = mask.contiguous().unflatten(1, (9, PIXELS)).softmax(1)
     # Steps from the centre are small wherever precision matters, so 16 bits hold them.
-    steps = neighbour_steps(disparity, padding).to(weights.dtype)
+    steps = neighbour_steps(disparity, padding).to(weights.dtype, memory_format=torch.contiguous_format)
     return F.pixel_shuffle((disparity + (weights * steps[:, :, None]).sum(1)) * CELL, CELL)[:, 0]
 
 

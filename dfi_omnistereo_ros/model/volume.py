@@ -61,9 +61,10 @@ class LookUp:
         floor = position.floor()
         index = floor.long() + torch.arange(1 - RADIUS, RADIUS + 3, device=position.device)
         index = index.clamp_(0, self.groups[0].shape[3] - 1)
-        fraction = (position - floor).to(self.groups[0].dtype)
-        taps = (group.gather(3, index) for group in self.groups)
-        return [torch.lerp(values[..., :-1], values[..., 1:], fraction) for values in taps]
+        # Blending whole flat arrays is several times faster than blending short rows; each row's last entry is waste.
+        fraction = (position - floor).to(self.groups[0].dtype).expand(index.shape).flatten()
+        taps = (group.gather(3, index).flatten() for group in self.groups)
+        return [torch.lerp(values, values.roll(-1), fraction).view(index.shape)[..., :-1] for values in taps]
 
 
 def expected_level(logits: Tensor) -> Tensor:

@@ -28,7 +28,11 @@ class CameraInput:
     def follow(self) -> None:
         self.has_publisher = False
         for topic in self._candidates:
-            found = [info for info in self._node.get_publishers_info_by_topic(topic) if info.topic_type in (IMAGE, COMPRESSED)]
+            found = [
+                info
+                for info in self._node.get_publishers_info_by_topic(topic)
+                if info.topic_type in (IMAGE, COMPRESSED)
+            ]
             if found:
                 self.has_publisher = True
                 reliable = all(info.qos_profile.reliability == ReliabilityPolicy.RELIABLE for info in found)

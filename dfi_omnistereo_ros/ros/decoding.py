@@ -11,7 +11,12 @@ from ..images import decode_image, to_8_bits
 from ..mapping.cloud import positions_of
 
 # Encoding → channels, bytes per channel, conversion to RGB. OpenCV names a Bayer pattern from its second row.
-_BAYER = {"rggb": cv2.COLOR_BayerBG2RGB, "bggr": cv2.COLOR_BayerRG2RGB, "gbrg": cv2.COLOR_BayerGR2RGB, "grbg": cv2.COLOR_BayerGB2RGB}
+_BAYER = {
+    "rggb": cv2.COLOR_BayerBG2RGB,
+    "bggr": cv2.COLOR_BayerRG2RGB,
+    "gbrg": cv2.COLOR_BayerGR2RGB,
+    "grbg": cv2.COLOR_BayerGB2RGB,
+}
 _PLAIN = {
     "rgb": (3, None),
     "bgr": (3, cv2.COLOR_BGR2RGB),
@@ -20,8 +25,14 @@ _PLAIN = {
     "mono": (1, cv2.COLOR_GRAY2RGB),
     **{f"bayer_{pattern}": (1, code) for pattern, code in _BAYER.items()},
 }
-_ENCODINGS = {f"{name}{8 * size}": (channels, size, code) for name, (channels, code) in _PLAIN.items() for size in (1, 2)}
-_ENCODINGS |= {f"{8 * size}uc{n}": _ENCODINGS[f"{name}{8 * size}"] for n, name in ((1, "mono"), (3, "bgr"), (4, "bgra")) for size in (1, 2)}
+_ENCODINGS = {
+    f"{name}{8 * size}": (channels, size, code) for name, (channels, code) in _PLAIN.items() for size in (1, 2)
+}
+_ENCODINGS |= {
+    f"{8 * size}uc{n}": _ENCODINGS[f"{name}{8 * size}"]
+    for n, name in ((1, "mono"), (3, "bgr"), (4, "bgra"))
+    for size in (1, 2)
+}
 _ENCODINGS |= dict.fromkeys(("yuv422", "uyvy"), (2, 1, cv2.COLOR_YUV2RGB_UYVY))
 _ENCODINGS |= dict.fromkeys(("yuv422_yuy2", "yuyv"), (2, 1, cv2.COLOR_YUV2RGB_YUY2))
 _FIELD_TYPES = dict(enumerate(("i1", "u1", "i2", "u2", "i4", "u4", "f4", "f8"), start=1))
@@ -52,7 +63,9 @@ def rgb_of(message: Any, name: str = "the image") -> np.ndarray:
     if hasattr(message, "format"):
         data = np.frombuffer(message.data, np.uint8)
         if "26" in message.format or "hevc" in message.format.lower() or data[:4].tobytes() == b"\0\0\0\1":
-            raise InputError(f"{name} is H.264 or H.265 video ({message.format[:20]!r}): use the driver's decoded topic")
+            raise InputError(
+                f"{name} is H.264 or H.265 video ({message.format[:20]!r}): use the driver's decoded topic"
+            )
         return decode_image(data, name)
     if (layout := _ENCODINGS.get(message.encoding.lower())) is None:
         raise InputError(f"{name} has the unsupported encoding {message.encoding[:40]!r}")
@@ -79,7 +92,9 @@ def points_of(message: Any) -> np.ndarray:
     if not fields.keys() >= {"x", "y", "z"}:
         raise InputError("the cloud has no x, y and z fields")
     order = ">" if message.is_bigendian else "<"
-    formats, offsets = zip(*((order + _FIELD_TYPES[fields[axis].datatype], fields[axis].offset) for axis in "xyz"), strict=True)
+    formats, offsets = zip(
+        *((order + _FIELD_TYPES[fields[axis].datatype], fields[axis].offset) for axis in "xyz"), strict=True
+    )
     layout = np.dtype({"names": list("xyz"), "formats": formats, "offsets": offsets, "itemsize": message.point_step})
     records = _rows(message.data, message.height, message.row_step, message.width * message.point_step, "the cloud")
     points = positions_of(records.ravel().view(layout)).astype(np.float32)

@@ -103,7 +103,9 @@ class Client:
         for camera in self.cameras:
             self.node.destroy_publisher(camera)
         kind = message_class(typename)
-        self.cameras = [self.node.create_publisher(kind, topic.format(name), _qos(reliable)) for name in ("top", "bottom")]
+        self.cameras = [
+            self.node.create_publisher(kind, topic.format(name), _qos(reliable)) for name in ("top", "bottom")
+        ]
 
     def spin(self, seconds: float, until: Callable[[], object] = lambda: False) -> bool:
         """Returns whether `until` came true."""
@@ -121,14 +123,19 @@ class Client:
         return stamp
 
     def ask(self, top: Any, bottom: Any, stamp: int | None = None, patience: float = 60.0) -> float:
-        """Send a pair, again if need be, until all outputs have answered it. Returns the seconds that the last try took."""
-        names, end = [listener.topic_name.rpartition("/")[2] for listener in self._listeners], time.monotonic() + patience
+        """Send a pair, again if need be, until all outputs answer it. Returns the seconds of the last try."""
+        names, end = (
+            [listener.topic_name.rpartition("/")[2] for listener in self._listeners],
+            time.monotonic() + patience,
+        )
         self.spin(patience, lambda: all(camera.get_subscription_count() for camera in self.cameras))
         self.latest.clear()
         stamp = time.time_ns() if stamp is None else stamp
         while (start := time.monotonic()) < end:
             self.send(top, bottom, stamp)
-            if self.spin(2.0, lambda: all(name in self.latest and stamp_of(self.latest[name]) == stamp for name in names)):
+            if self.spin(
+                2.0, lambda: all(name in self.latest and stamp_of(self.latest[name]) == stamp for name in names)
+            ):
                 return time.monotonic() - start
         raise InputError(f"the node gave no output in {patience:.0f} s: {self.report().get('message')}")
 
@@ -148,7 +155,11 @@ class Client:
         if not self.spin(5.0, lambda: "diagnostics" in self.latest):
             return {}
         status = self.latest["diagnostics"].status[0]
-        return {"level": ord(status.level), "message": status.message, **{pair.key: pair.value for pair in status.values}}
+        return {
+            "level": ord(status.level),
+            "message": status.message,
+            **{pair.key: pair.value for pair in status.values},
+        }
 
     def __enter__(self) -> "Client":
         return self

@@ -11,7 +11,9 @@ from ..mapping.frame import Frame
 from ..mapping.pictures import depth_picture
 from ..settings import OUTPUT_NAMES, Settings
 
-IMAGE, COMPRESSED, CLOUD, SCAN = (f"sensor_msgs/msg/{name}" for name in ("Image", "CompressedImage", "PointCloud2", "LaserScan"))
+IMAGE, COMPRESSED, CLOUD, SCAN = (
+    f"sensor_msgs/msg/{name}" for name in ("Image", "CompressedImage", "PointCloud2", "LaserScan")
+)
 OUTPUTS = dict.fromkeys(OUTPUT_NAMES, IMAGE) | {"points": CLOUD, "scan": SCAN}
 DEFAULT_FRAME = "omnistereo"  # where the driver leaves its frame empty
 _FLOAT32 = 7  # PointField.FLOAT32; by custom `rgb` is declared as one too
@@ -32,7 +34,11 @@ class Messages:
     def image(self, pixels: np.ndarray) -> Any:
         """H × W float32, or H × W × 3 uint8 RGB."""
         height, width = pixels.shape[:2]
-        layout = {"encoding": "32FC1" if pixels.ndim == 2 else "rgb8", "is_bigendian": 0, "step": pixels.nbytes // height}
+        layout = {
+            "encoding": "32FC1" if pixels.ndim == 2 else "rgb8",
+            "is_bigendian": 0,
+            "step": pixels.nbytes // height,
+        }
         return self.make(IMAGE, header=self.header, height=height, width=width, data=_bytes(pixels), **layout)
 
     def cloud(self, points: np.ndarray) -> Any:
@@ -42,8 +48,15 @@ class Messages:
             self.make("sensor_msgs/msg/PointField", name=name, offset=4 * index, datatype=_FLOAT32, count=1)
             for index, name in enumerate(POINT.names or ())
         ]
-        layout = {"point_step": POINT.itemsize, "row_step": POINT.itemsize * width, "is_bigendian": False, "is_dense": height == 1}
-        return self.make(CLOUD, header=self.header, height=height, width=width, fields=fields, data=_bytes(points), **layout)
+        layout = {
+            "point_step": POINT.itemsize,
+            "row_step": POINT.itemsize * width,
+            "is_bigendian": False,
+            "is_dense": height == 1,
+        }
+        return self.make(
+            CLOUD, header=self.header, height=height, width=width, fields=fields, data=_bytes(points), **layout
+        )
 
     def scan(self, ranges: np.ndarray, range_max: float) -> Any:
         return self.make(

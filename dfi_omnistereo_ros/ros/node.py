@@ -35,7 +35,8 @@ class OmniStereoNode(Node):
         super().__init__("omnistereo", **options)
         self.parameters, self.status, self.pairer = Parameters(self), Status(), Pairer[Any](0)
         self._logged: dict[str, float] = {}
-        logging.getLogger("dfi_omnistereo_ros").addHandler(_Relay(self))
+        library_log = logging.getLogger("dfi_omnistereo_ros")
+        library_log.handlers, library_log.propagate = [_Relay(self)], False
         self.estimator = self.parameters.settings.make_estimator()
         self.estimator.warm_up()
         overridable = QoSOverridingOptions.with_default_policies()
@@ -47,7 +48,8 @@ class OmniStereoNode(Node):
         self._newest: tuple[Pair, float] | None = None
         self._wake, self._stopping, self._band = threading.Condition(), False, ""
         self._inputs = [
-            CameraInput(self, f"{name}/image_raw", partial(self._on_image, index)) for index, name in enumerate(("top", "bottom"))
+            CameraInput(self, f"{name}/image_raw", partial(self._on_image, index))
+            for index, name in enumerate(("top", "bottom"))
         ]
         steady = Clock(clock_type=ClockType.STEADY_TIME)  # simulated time stands still without /clock
         self.create_timer(0.1, self._follow_cameras, clock=steady)
@@ -98,7 +100,9 @@ class OmniStereoNode(Node):
                 self.status.fault = ""
             except Exception as error:  # out of memory, for one, must cost a frame and not the node
                 cause = str(error).partition("\n")[0]
-                self.status.fault = cause if isinstance(error, InputError) else f"inference failed: {type(error).__name__}: {cause}"
+                self.status.fault = (
+                    cause if isinstance(error, InputError) else f"inference failed: {type(error).__name__}: {cause}"
+                )
                 self.status.refused += 1
                 self.warn(f"frame dropped: {self.status.fault}")
 
@@ -133,7 +137,9 @@ class OmniStereoNode(Node):
         }
         values = [KeyValue(key=key, value=value) for key, value in figures.items()]
         name = self.get_fully_qualified_name()
-        report = DiagnosticArray(status=[DiagnosticStatus(level=bytes([level]), name=name, message=text, hardware_id=name, values=values)])
+        report = DiagnosticArray(
+            status=[DiagnosticStatus(level=bytes([level]), name=name, message=text, hardware_id=name, values=values)]
+        )
         report.header.stamp = self.get_clock().now().to_msg()
         self._diagnostics.publish(report)
 

@@ -24,7 +24,9 @@ class Parameters:
             if limits and setting.type is int:
                 descriptor.integer_range = [IntegerRange(from_value=limits[0], to_value=limits[1], step=1)]
             elif limits:
-                descriptor.floating_point_range = [FloatingPointRange(from_value=float(limits[0]), to_value=float(limits[1]))]
+                descriptor.floating_point_range = [
+                    FloatingPointRange(from_value=float(limits[0]), to_value=float(limits[1]))
+                ]
             default = list(setting.default) if isinstance(setting.default, tuple) else setting.default
             try:
                 values[setting.name] = node.declare_parameter(setting.name, default, descriptor).value

@@ -43,7 +43,9 @@ class Replay:
             log.warning(f"frame dropped: {cause}")
         self.faults[cause] += 1
 
-    def pairs(self, others: Collection[str] = (), on_other: Callable[[Record], None] = print) -> Iterator[tuple[Pair, int]]:
+    def pairs(
+        self, others: Collection[str] = (), on_other: Callable[[Record], None] = print
+    ) -> Iterator[tuple[Pair, int]]:
         """With the time of each. Records of the topics `others` go to `on_other`, in their place in the recording."""
         topics, moment, count = {*self.cameras, *others}, 0, 0
         for record in tqdm(self.recording.read(topics), total=self.recording.count(topics), unit="msg", disable=None):
@@ -61,8 +63,8 @@ class Replay:
         last = self.pairer.flush()
         if not (count or last):
             raise InputError(
-                f"no stamps of {' and '.join(self.cameras)} match: their skew of {(self.pairer.skew or 0) / 1e6:+.0f} ms"
-                " is past --max-skew; set it, or --top-delay or --bottom-delay"
+                f"no stamps of {' and '.join(self.cameras)} match: their skew of"
+                f" {(self.pairer.skew or 0) / 1e6:+.0f} ms is past --max-skew; set it, --top-delay or --bottom-delay"
             )
         yield from ((pair, moment) for pair in last)
 
@@ -81,4 +83,5 @@ class Replay:
             raise InputError(f"no pair gave depth: {self.faults.most_common(1)[0][0]}")
 
     def summary(self) -> str:
-        return f"{self.done} pairs gave depth, {self.faults.total()} were refused, {self.pairer.unpaired} frames had no partner"
+        refused, alone = self.faults.total(), self.pairer.unpaired
+        return f"{self.done} pairs gave depth, {refused} were refused, {alone} frames had no partner"

@@ -25,7 +25,9 @@ def _camera_message(messages: Messages, image: np.ndarray, jpeg: bool) -> Any:
     return messages.make(COMPRESSED, header=messages.header, format="rgb8; jpeg compressed bgr8", data=data.ravel())
 
 
-def record_walk(path: Path, walk: Walk, frames: int, rate: float, speed: float, skew: float = 0.0, jpeg: bool = False) -> None:
+def record_walk(
+    path: Path, walk: Walk, frames: int, rate: float, speed: float, skew: float = 0.0, jpeg: bool = False
+) -> None:
     """The top camera exposes, and stamps, `skew` seconds after the bottom one."""
     level, suffix = Rotation.identity(), "/compressed" * jpeg
     tilted = Rotation.from_euler("xyz", walk.misalignment_deg, degrees=True)
@@ -35,7 +37,11 @@ def record_walk(path: Path, walk: Walk, frames: int, rate: float, speed: float, 
         "lidar": pose_matrix(LIDAR_POSITION, level),
     }
     with new_bag(path) as bag:
-        bag.write("/tf_static", START + min(0, round(skew * 1e9)), tf_message(Messages(make_message, START, "base_link"), mounts))
+        bag.write(
+            "/tf_static",
+            START + min(0, round(skew * 1e9)),
+            tf_message(Messages(make_message, START, "base_link"), mounts),
+        )
         for index in tqdm(range(frames), unit="frame", disable=None):
             stamp, distance = START + round(index / rate * 1e9), index / rate * speed
             odom, camera, lidar = (Messages(make_message, stamp, frame) for frame in ("odom", CAMERA_FRAME, "lidar"))
@@ -47,4 +53,6 @@ def record_walk(path: Path, walk: Walk, frames: int, rate: float, speed: float, 
             bag.write("/lidar/points", stamp, lidar.cloud(points))
             bag.write(f"/bottom/image_raw{suffix}", stamp, _camera_message(camera, bottom, jpeg))
             late, top = stamp + round(skew * 1e9), walk.view(distance + skew * speed, top=True)[0]
-            bag.write(f"/top/image_raw{suffix}", late, _camera_message(Messages(make_message, late, "top_camera"), top, jpeg))
+            bag.write(
+                f"/top/image_raw{suffix}", late, _camera_message(Messages(make_message, late, "top_camera"), top, jpeg)
+            )

@@ -46,11 +46,14 @@ class Status:
             if silent:
                 return ERROR, f"nothing publishes images on {' or '.join(silent)}"
             idle = " or ".join(name for name, hz in (("top", top), ("bottom", bottom)) if not hz)
-            return ERROR, f"no frames arrive from the {idle} camera (a best-effort driver needs the shipped Fast DDS profile)"
+            return (
+                ERROR,
+                f"no frames arrive from the {idle} camera (a best-effort driver needs the shipped Fast DDS profile)",
+            )
         if not self.pairs.hz:
             return ERROR, (
-                f"stamps never match: top {top:.1f} Hz, bottom {bottom:.1f} Hz, skew {(skew or 0) / 1e6:+.0f} ms is past"
-                f" max_skew ({max_skew * 1e3:.0f} ms); set top_delay, bottom_delay or max_skew"
+                f"stamps never match: top {top:.1f} Hz, bottom {bottom:.1f} Hz, skew {(skew or 0) / 1e6:+.0f} ms"
+                f" is past max_skew ({max_skew * 1e3:.0f} ms); set top_delay, bottom_delay or max_skew"
             )
         if self.fault:
             return ERROR, self.fault

@@ -2,17 +2,19 @@
 
 import array
 import os
+from collections.abc import Mapping
 from importlib import import_module
 from pathlib import Path
 from typing import Any
 
-PROFILE = Path(__file__).with_name("fastdds.xml")
 _PROFILE_VARIABLES = ("FASTRTPS_DEFAULT_PROFILES_FILE", "FASTDDS_DEFAULT_PROFILES_FILE")
 
 
-def transport_environment() -> dict[str, str]:
+def transport_environment(environment: Mapping[str, str] = os.environ) -> dict[str, str]:
     """Variables that select our Fast DDS profile, unless the user has chosen one."""
-    return {} if any(map(os.environ.get, _PROFILE_VARIABLES)) else dict.fromkeys(_PROFILE_VARIABLES, str(PROFILE))
+    name = "fastdds_localhost.xml" if environment.get("ROS_LOCALHOST_ONLY") == "1" else "fastdds.xml"
+    chosen = any(map(environment.get, _PROFILE_VARIABLES))
+    return {} if chosen else dict.fromkeys(_PROFILE_VARIABLES, str(Path(__file__).with_name(name)))
 
 
 def private_environment() -> dict[str, str]:
@@ -20,7 +22,7 @@ def private_environment() -> dict[str, str]:
     local = {"ROS_AUTOMATIC_DISCOVERY_RANGE": "LOCALHOST", "ROS_DOMAIN_ID": str(20 + os.getpid() % 80)}
     if os.environ.get("ROS_DISTRO") == "humble":  # which has no discovery range
         local["ROS_LOCALHOST_ONLY"] = "1"
-    return local | transport_environment()
+    return local | transport_environment(os.environ | local)
 
 
 def message_class(typename: str) -> Any:

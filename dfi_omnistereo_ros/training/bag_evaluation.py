@@ -43,7 +43,9 @@ class BagEvaluation:
         depth_images = [name for name, topic in recording.topics.items() if topic.typename == IMAGE and "depth" in name]
         clouds = [name for name, topic in recording.topics.items() if topic.typename == CLOUD]
         # The product's own outputs, recorded alongside, are no truth.
-        words = [name.lower() for name in depth_images if "omnistereo" not in name] or [n.lower() for n in clouds if "omnistereo" not in n]
+        words = [name.lower() for name in depth_images if "omnistereo" not in name] or [
+            n.lower() for n in clouds if "omnistereo" not in n
+        ]
         self.replay, self.topic = replay, recording.choose(truth, (IMAGE, CLOUD), "--truth", words)
         self.scores, self.worst, self._tree = Scores(), WorstFrames(4), TransformTree()
         self.timeline: list[tuple[float, float, float, float]] = []  # stamp, relative error, coverage, latency
@@ -82,17 +84,22 @@ class BagEvaluation:
         frame, labelled = result.frame, np.isfinite(truth)
         elevations = frame.grid.elevations * (-1 if frame.rig.bottom.upside_down else 1)
         predicted, labels = (
-            Labels(depth, np.degrees(disparity_from_range(depth, elevations, frame.rig.baseline))) for depth in (frame.depth, truth)
+            Labels(depth, np.degrees(disparity_from_range(depth, elevations, frame.rig.baseline)))
+            for depth in (frame.depth, truth)
         )
         figures = frame_figures(predicted, labels, labels)
         self.scores.add(figures)
         ranges, error = truth[labelled], np.abs(frame.depth - truth)[labelled]
         answered, bins = np.isfinite(error), np.digitize(ranges, RANGE_EDGES) - 1
-        for total, weights in zip(self._by_range, (None, answered, np.nan_to_num(error), np.nan_to_num(error) / ranges), strict=True):
+        for total, weights in zip(
+            self._by_range, (None, answered, np.nan_to_num(error), np.nan_to_num(error) / ranges), strict=True
+        ):
             total += np.bincount(bins, weights, len(total))
         stamp = result.pair.stamp / 1e9
         self.timeline.append((stamp, figures["depth_mare"], answered.sum() / max(answered.size, 1), result.seconds))
-        self.worst.offer(figures["depth_mare"], f"stamp {stamp:.3f}", partial(error_overview, frame.colour, frame.depth, truth))
+        self.worst.offer(
+            figures["depth_mare"], f"stamp {stamp:.3f}", partial(error_overview, frame.colour, frame.depth, truth)
+        )
 
     def run(self) -> dict[str, Any]:
         for pair in self._matched():
@@ -107,7 +114,12 @@ class BagEvaluation:
             "coverage": float(answered.sum() / labelled.sum()),
             "latency_ms": {"median": float(np.median(latency)), "p99": float(np.quantile(latency, 0.99))},
             "by_range": [
-                {"from_m": near, "coverage": got / count, "mae_m": error / got if got else None, "mare": relative / got if got else None}
+                {
+                    "from_m": near,
+                    "coverage": got / count,
+                    "mae_m": error / got if got else None,
+                    "mare": relative / got if got else None,
+                }
                 for near, count, got, error, relative in zip(RANGE_EDGES, *self._by_range.tolist(), strict=False)
                 if count
             ],

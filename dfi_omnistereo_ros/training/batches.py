@@ -63,7 +63,9 @@ def _start_worker(_: int) -> None:
 
 def load_groups(samples: Samples, first: int, stride: int, workers: int) -> Iterator[Batch]:
     indices = itertools.count(first, stride)
-    for group in DataLoader(_Guarded(samples), None, sampler=indices, num_workers=workers, worker_init_fn=_start_worker):
+    for group in DataLoader(
+        _Guarded(samples), None, sampler=indices, num_workers=workers, worker_init_fn=_start_worker
+    ):
         if isinstance(group, InputError):
             raise group
         yield group
@@ -72,7 +74,9 @@ def load_groups(samples: Samples, first: int, stride: int, workers: int) -> Iter
 def fresh_batches(groups: Iterator[Batch], size: int, device: torch.device) -> Batches:
     singles = (sample for group in groups for sample in zip(*group, strict=True))
     while True:
-        top, bottom, label = (torch.stack(part).to(device) for part in zip(*itertools.islice(singles, size), strict=True))
+        top, bottom, label = (
+            torch.stack(part).to(device) for part in zip(*itertools.islice(singles, size), strict=True)
+        )
         yield top, bottom, label
 
 

@@ -20,7 +20,7 @@ from ..pipeline import Pipeline
 
 
 class LenientRectifier:
-    """Aligns an uncalibrated rig where the weights want that. A frame that cannot be aligned keeps the last alignment."""
+    """Aligns an uncalibrated rig where the weights want that. A frame that fails keeps the last alignment."""
 
     def __init__(self, rig: Rig, conventions: Conventions):
         self._rig, self._conventions, self._aligner = rig, conventions, Aligner(rig)

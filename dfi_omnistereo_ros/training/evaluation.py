@@ -1,7 +1,6 @@
 """Scoring a network on labelled frames."""
 
 from collections.abc import Callable
-
 from functools import partial
 from typing import NamedTuple
 

@@ -28,7 +28,9 @@ def _order(count: int, seed: int, epoch: int) -> np.ndarray:
     return np.random.default_rng([seed, epoch]).permutation(count)
 
 
-def random_crop(arrays: tuple[np.ndarray, ...], crop: tuple[int, int] | None, rng: np.random.Generator) -> list[np.ndarray]:
+def random_crop(
+    arrays: tuple[np.ndarray, ...], crop: tuple[int, int] | None, rng: np.random.Generator
+) -> list[np.ndarray]:
     """The same window of each, as a group of one."""
     size = arrays[0].shape[:2]
     if crop and (crop[0] > size[0] or crop[1] > size[1]):
@@ -62,5 +64,7 @@ class FrameSamples:
         if rectifier.moves_bottom:  # range survives a rotation; disparity has to be worked out again
             degrees = np.degrees(disparity_from_range(depth, grid.elevations, rig.baseline, self._frames.legacy))
         label = np.where(where.inside, degrees / grid.row_deg, np.nan).astype(np.float32)
-        top, bottom, label = random_crop((*rectifier(views), label), self._crop, np.random.default_rng([self._seed, index]))
+        top, bottom, label = random_crop(
+            (*rectifier(views), label), self._crop, np.random.default_rng([self._seed, index])
+        )
         return top, bottom, label

@@ -22,7 +22,10 @@ def _thin(label: Tensor) -> Tensor:
     """Pixels that stand out in front of what lies on both sides of them: poles, rails and table legs."""
     padded = F.pad(label, (_THIN_PX,) * 4, value=torch.inf)
     inner, before, after = slice(_THIN_PX, -_THIN_PX), slice(-2 * _THIN_PX), slice(2 * _THIN_PX, None)
-    beside, around = padded[:, inner, before].maximum(padded[:, inner, after]), padded[:, before, inner].maximum(padded[:, after, inner])
+    beside, around = (
+        padded[:, inner, before].maximum(padded[:, inner, after]),
+        padded[:, before, inner].maximum(padded[:, after, inner]),
+    )
     return label > beside.minimum(around) + 2
 
 

@@ -7,7 +7,9 @@ import numpy as np
 
 from ..data.labelled import Labels
 
-NAMES = tuple(f"{quantity}_{figure}" for quantity in ("disparity", "depth") for figure in ("mae", "rmse", "mare", "lrce"))
+NAMES = tuple(
+    f"{quantity}_{figure}" for quantity in ("disparity", "depth") for figure in ("mae", "rmse", "mare", "lrce")
+)
 PAPER = dict(zip(NAMES, (0.158, 0.338, 0.120, 0.058, 1.463, 3.767, 0.108, 0.397), strict=True))  # Helvipad's test split
 
 
@@ -17,7 +19,9 @@ def _figures(predicted: np.ndarray, label: np.ndarray, dense: np.ndarray) -> lis
     known = np.isfinite(error)
     error, label = error[known].astype(np.float64), label[known]
     seam = np.abs((dense[:, 0] - dense[:, -1]) - (predicted[:, 0] - predicted[:, -1]))
-    mae, mse, mare, lrce = (float(x.mean()) if x.size else np.nan for x in (error, error**2, error / label, seam[np.isfinite(seam)]))
+    mae, mse, mare, lrce = (
+        float(x.mean()) if x.size else np.nan for x in (error, error**2, error / label, seam[np.isfinite(seam)])
+    )
     return [mae, mse**0.5, mare, lrce]
 
 
@@ -50,7 +54,12 @@ class Scores:
 def table(rows: Mapping[str, Mapping[str, float | None]]) -> str:
     labels = ["".join(c if c.isprintable() else "?" for c in name) for name in rows]  # folder names are users' text
     width = max(map(len, labels)) + 2
-    lines = [f"{'':{width}}{'disparity (degrees)':^32}{'depth (metres)':^32}", f"{'':{width}}" + "     MAE    RMSE    MARE    LRCE" * 2]
+    lines = [
+        f"{'':{width}}{'disparity (degrees)':^32}{'depth (metres)':^32}",
+        f"{'':{width}}" + "     MAE    RMSE    MARE    LRCE" * 2,
+    ]
     for label, row in zip(labels, rows.values(), strict=True):
-        lines.append(f"{label:{width}}" + "".join("       -" if row[name] is None else f"{row[name]:8.3f}" for name in NAMES))
+        lines.append(
+            f"{label:{width}}" + "".join("       -" if row[name] is None else f"{row[name]:8.3f}" for name in NAMES)
+        )
     return "\n".join(lines)

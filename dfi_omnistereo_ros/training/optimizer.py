@@ -68,7 +68,9 @@ def make_optimizer(network: StereoNetwork, recipe: Recipe) -> torch.optim.Optimi
     groups = defaultdict(list)
     for name, weight in network.named_parameters():
         in_decoder = name.startswith(_DECODER)
-        weight.requires_grad_(not name.startswith(_ENCODER) and (not in_decoder or recipe.stage == "B" or recipe.new_decoder))
+        weight.requires_grad_(
+            not name.startswith(_ENCODER) and (not in_decoder or recipe.stage == "B" or recipe.new_decoder)
+        )
         if weight.requires_grad:
             divisor = recipe.decoder_rate_divisor if in_decoder and recipe.stage == "B" else 1.0
             orthogonal = recipe.optimizer == "muon" and weight.ndim > 1 and min(len(weight), weight[0].numel()) >= 16

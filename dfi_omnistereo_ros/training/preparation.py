@@ -41,7 +41,9 @@ def open_data(recipe: Recipe, conventions: Conventions) -> tuple[Samples, Callab
     if data.kind == "rendered":
         from ..data.scenes.panoramas import RenderedSet
 
-        return RenderedSamples(data, recipe.seed), partial(validate, RenderedSet(*_RENDERED_VALIDATION), data.validation_frames)
+        return RenderedSamples(data, recipe.seed), partial(
+            validate, RenderedSet(*_RENDERED_VALIDATION), data.validation_frames
+        )
     if data.kind == "bag":
         from .unlabelled import BagSamples
 

@@ -21,7 +21,9 @@ class Data:
     scenes: int = 1_000_000  # rendered: how many there are, with four views each
     crop: tuple[int, int] | None = None  # height and width; whole frames if null
     pool: int = 0  # keep this many recent samples on the device and draw batches from them, never waiting for new ones
-    augment: Literal["none", "paper", "cameras"] = "cameras"  # paper: one jitter for both views; cameras: faults per view
+    augment: Literal["none", "paper", "cameras"] = (
+        "cameras"  # paper: one jitter for both views; cameras: faults per view
+    )
     validation_frames: int = 200  # at most, spread over the validation split
 
     def __post_init__(self) -> None:
@@ -78,8 +80,8 @@ class Recipe:
             raise InputError("backbone and head_from go with size, not with start_from")
         if self.data.kind == "bag" and not self.start_from:
             raise InputError("a bag has no labels, so it needs start_from as its teacher")
-        positive = "steps epochs minutes batch accumulate iterations learning_rate decoder_rate_divisor validate_every thin_weight"
-        for name in positive.split():
+        positive = "steps epochs minutes batch accumulate iterations learning_rate decoder_rate_divisor"
+        for name in (*positive.split(), "validate_every", "thin_weight"):
             if (value := getattr(self, name)) is not None and value <= 0:
                 raise InputError(f"{name} must be positive, not {value}")
         for name in ("weight_decay", "silog_offset_px", "photometric_weight", "workers", "seed"):

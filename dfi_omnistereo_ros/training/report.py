@@ -15,7 +15,9 @@ from .metrics import table
 with missing_extra("report"):
     from matplotlib.figure import Figure
 
-_STYLE = "body{font:15px sans-serif;max-width:1100px;margin:2em auto;padding:0 1em}img{max-width:100%}pre{overflow:auto}"
+_STYLE = (
+    "body{font:15px sans-serif;max-width:1100px;margin:2em auto;padding:0 1em}img{max-width:100%}pre{overflow:auto}"
+)
 
 
 def _embedded(data: io.BytesIO, kind: str, caption: str) -> str:
@@ -51,7 +53,8 @@ def headline(results: dict[str, Any]) -> str:
 def html_report(evaluation: BagEvaluation, results: dict[str, Any]) -> str:
     title = escape(f"Depth evaluation of {evaluation.replay.recording.path.name}")
     parts = [
-        f'<!doctype html><html lang="en"><meta charset="utf-8"><title>{title}</title><style>{_STYLE}</style><h1>{title}</h1>',
+        f'<!doctype html><html lang="en"><meta charset="utf-8"><title>{title}</title>',
+        f"<style>{_STYLE}</style><h1>{title}</h1>",
         f"<p>{escape(headline(results))} {escape(evaluation.replay.summary())}.</p>",
         f"<pre>{escape(table(results['scores']))}</pre>",
         _plots(evaluation, results),

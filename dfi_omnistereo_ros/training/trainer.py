@@ -193,7 +193,9 @@ class Trainer:
                 continue
             if figures and (progress.step % 10 == 0 or self.steps < 1000):
                 bar.set_postfix(loss=f"{figures[0]:.3f}", error_px=f"{figures[1]:.2f}", refresh=False)
-                for name, value in zip(("loss", "error_px", "share_of_peak_rate"), (*figures, schedule(fraction)), strict=True):
+                for name, value in zip(
+                    ("loss", "error_px", "share_of_peak_rate"), (*figures, schedule(fraction)), strict=True
+                ):
                     log.add_scalar(f"train/{name}", value, progress.step)
             validating = progress.finished or progress.step % recipe.validate_every == 0
             if validating:

@@ -34,16 +34,27 @@ class BagSamples:
         settings = Settings(rig=str(data.rig), model=str(recipe.start_from))
         replay, teacher = Replay(Recording(str(data.path)), settings, data.top, data.bottom), settings.make_estimator()
         if (teacher.conventions.search_direction, teacher.conventions.labels) != (1, "corrected"):
-            raise InputError("unlabelled fine-tuning needs weights with the physical search direction and corrected labels")
+            raise InputError(
+                "unlabelled fine-tuning needs weights with the physical search direction and corrected labels"
+            )
         wanted, pairs = max(2, round(MAX_PAIRS * data.fraction)), []
         for pair, _ in islice(replay.pairs(), 0, None, -(-replay.recording.count(replay.cameras[1:]) // wanted)):
             with suppress(InputError):
                 top, bottom = images_of(pair)
                 teacher.inspect(top, bottom)
                 top, bottom = teacher.pipeline_for(bottom.shape[:2]).rectifier((Pyramid(top), Pyramid(bottom)))
-                plain, mirrored = teacher.match_with_confidence(top, bottom), teacher.match_with_confidence(top[:, ::-1], bottom[:, ::-1])
+                plain, mirrored = (
+                    teacher.match_with_confidence(top, bottom),
+                    teacher.match_with_confidence(top[:, ::-1], bottom[:, ::-1]),
+                )
                 disparity, confidence = (np.array(plain) + np.array(mirrored)[..., ::-1]) / 2
-                pairs.append((top.copy(), bottom.copy(), np.where(confidence > _TEACHER_CONFIDENCE, disparity, np.float32(np.nan))))
+                pairs.append(
+                    (
+                        top.copy(),
+                        bottom.copy(),
+                        np.where(confidence > _TEACHER_CONFIDENCE, disparity, np.float32(np.nan)),
+                    )
+                )
         if len(pairs) < 2:
             raise InputError(f"{data.path} has fewer than two usable pairs; the bag command says why")
         self._held_out = pairs[::_HELD_OUT_EVERY]

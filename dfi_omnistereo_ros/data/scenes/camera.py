@@ -32,5 +32,7 @@ def develop(colour: np.ndarray, rng: Generator, blur: float = 0.0, noise: float 
         levels += rng.standard_normal(colour.shape, np.float32) * np.float32(noise)
     image = np.clip(levels + 0.5, 0, 255).astype(np.uint8)
     if jpeg:
-        return np.asarray(cv2.imdecode(cv2.imencode(".jpg", image, [cv2.IMWRITE_JPEG_QUALITY, jpeg])[1], cv2.IMREAD_COLOR))
+        return np.asarray(
+            cv2.imdecode(cv2.imencode(".jpg", image, [cv2.IMWRITE_JPEG_QUALITY, jpeg])[1], cv2.IMREAD_COLOR)
+        )
     return image

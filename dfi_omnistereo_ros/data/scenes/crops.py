@@ -48,7 +48,10 @@ def _view(scene: Scene, rng: Generator, size: Sequence[int], outdoors: bool) -> 
     rays = direction(elevation, azimuth)
     for _ in range(5):  # look elsewhere if the view is blocked
         yaw = rng.normal(rng.integers(2) * np.pi, 0.5) if outdoors and sideways else rng.uniform(0, 2 * np.pi)
-        lean = rng.normal(0, 0.12 if sideways else 0.04, 2) + (0.05 * sideways, np.pi / 2 * sideways * rng.choice([-1, 1]))
+        lean = rng.normal(0, 0.12 if sideways else 0.04, 2) + (
+            0.05 * sideways,
+            np.pi / 2 * sideways * rng.choice([-1, 1]),
+        )
         attitude = Rotation.from_euler("ZYX", (yaw, *lean)).as_matrix().astype(np.float32)
         origin = np.r_[rng.uniform(-0.25, 0.25, 2), rng.uniform(0.3, 1.8)]
         probe = scene.trace(origin, rays[::16, ::16].reshape(-1, 3) @ attitude.T, pitch)[1]

@@ -49,7 +49,10 @@ def _scatter(builder: Builder, kinds: Sequence[Callable[[Place], None]], spots: 
 def room(builder: Builder) -> Scene:
     """From a closet or corridor up to a hall or car park."""
     rng, reach = builder.rng, log_uniform(builder.rng, 3, 14)
-    low, high = np.r_[-rng.uniform(0.7, reach, 2), 0], np.r_[rng.uniform(0.7, reach, 2), rng.uniform(2.4, 3 + reach / 4)]
+    low, high = (
+        np.r_[-rng.uniform(0.7, reach, 2), 0],
+        np.r_[rng.uniform(0.7, reach, 2), rng.uniform(2.4, 3 + reach / 4)],
+    )
     sunlit = rng.random() < 0.15
     enclose(builder, low, high, ceiling=not sunlit)
     count = min(int(np.prod((high - low)[:2]) * rng.uniform(0.15, 0.8)) + 3, 45)
@@ -108,5 +111,7 @@ def jumble(builder: Builder) -> Scene:
         centre = towards / np.linalg.norm(towards) * distance + (0, 0, 1.2)
         builder.add(shape, centre, size, builder.material(size.max()), rng.normal(0, 2, 3))
     for _ in range(2):
-        builder.add(BOX, (0, 0, 1.2), reach * rng.uniform(1.5, 2.6, 3), builder.material(reach / 1.5), rng.normal(0, 2, 3))
+        builder.add(
+            BOX, (0, 0, 1.2), reach * rng.uniform(1.5, 2.6, 3), builder.material(reach / 1.5), rng.normal(0, 2, 3)
+        )
     return Scene(builder, rng.normal(0, reach / 4, (2, 3)), sun=0.0)

@@ -117,7 +117,9 @@ def person(place: Place) -> None:
 def plant(place: Place) -> None:
     rng = place.builder.rng
     place.stand(vase(rng), (0, 0, 0), (0.35, 0.35, 0.4), place.builder.material(0.4))
-    place.stand(foliage(rng, int(rng.integers(40, 400))), (0, 0, 0.35), rng.uniform(0.5, 1.3, 3), place.builder.material(0.5))
+    place.stand(
+        foliage(rng, int(rng.integers(40, 400))), (0, 0, 0.35), rng.uniform(0.5, 1.3, 3), place.builder.material(0.5)
+    )
 
 
 def tree(place: Place) -> None:
@@ -143,5 +145,21 @@ def car(place: Place) -> None:
             place.stand(BOX, (0.47 * length * x, 0.5 * y, 0.6), (0.2, 0.35, 0.15), builder.material(0.3))
 
 
-INDOOR = (table, table, chair, chair, sofa, shelf, cabinet, cabinet, post, railing, stairs, person, plant, trinket, trinket)
+INDOOR = (
+    table,
+    table,
+    chair,
+    chair,
+    sofa,
+    shelf,
+    cabinet,
+    cabinet,
+    post,
+    railing,
+    stairs,
+    person,
+    plant,
+    trinket,
+    trinket,
+)
 OUTDOOR = (car, car, car, tree, tree, tree, post, post, railing, person, cabinet, stairs)

@@ -49,7 +49,9 @@ class Builder:
         turn = rng.uniform(0, np.pi) if rng.random() < 0.3 else rng.integers(2) * np.pi / 2
         return Material(texture, colour - contrast * mean, contrast, size * log_uniform(rng, 0.4, 4), gloss, 0.0, turn)
 
-    def add(self, shape: np.ndarray, centre: Vector, size: Vector, material: Material, turn: Vector = (0, 0, 0)) -> None:
+    def add(
+        self, shape: np.ndarray, centre: Vector, size: Vector, material: Material, turn: Vector = (0, 0, 0)
+    ) -> None:
         """`turn` is a rotation vector."""
         corners = (shape * size).reshape(-1, 3)
         if np.any(turn):
@@ -75,7 +77,9 @@ class Scene:
         self._embree = EmbreeScene(robust=True)
         TriangleMesh(self._embree, corners)
         owner = np.repeat(np.arange(len(builder.parts)), [len(part) for part, _ in builder.parts])
-        rows = [(m.texture, *m.base, m.contrast, m.gloss, m.glow, m.tile, m.turn, *rng.random(2)) for _, m in builder.parts]
+        rows = [
+            (m.texture, *m.base, m.contrast, m.gloss, m.glow, m.tile, m.turn, *rng.random(2)) for _, m in builder.parts
+        ]
         materials = np.array(rows, np.float32)[owner].T
         normal = _unit(np.cross(corners[:, 1] - corners[:, 0], corners[:, 2] - corners[:, 0]))
         # Textures are projected along the axis nearest to the normal, so they continue over curved surfaces.
@@ -88,7 +92,9 @@ class Scene:
         self._lamp_reach = np.float32(log_uniform(rng, 3, 40))
         self._sun, self._to_sun = sun, _unit(rng.normal(size=3) * [1, 1, 0] + [0, 0, rng.uniform(0.4, 2)]).astype("f4")
         self._ambient = rng.uniform(0.25, 0.7)
-        self._sky = (np.array([0.7, 0.8, 1.0]) ** rng.uniform(0, 2) * log_uniform(rng, 0.4, 3)).astype(np.float32)[:, None]
+        self._sky = (np.array([0.7, 0.8, 1.0]) ** rng.uniform(0, 2) * log_uniform(rng, 0.4, 3)).astype(np.float32)[
+            :, None
+        ]
         self._mottle = rng.random() ** 2 * 0.9, rng.normal(0, log_uniform(rng, 0.02, 0.3), (2, 3)).astype(np.float32)
         self._cloudiness = rng.random() ** 2
 

@@ -107,7 +107,16 @@ class Atlas:
 
     def __init__(self, seed: int, count: int = 48, photos: Sequence[np.ndarray] = ()):
         rng = np.random.default_rng(seed)
-        painters: list[Callable[[Generator], np.ndarray]] = [_clouds, _clouds, _leaves, _leaves, _tiles, _tiles, _marks, _marks]
+        painters: list[Callable[[Generator], np.ndarray]] = [
+            _clouds,
+            _clouds,
+            _leaves,
+            _leaves,
+            _tiles,
+            _tiles,
+            _marks,
+            _marks,
+        ]
         painters += [lambda rng: _photo(rng, photos)] * (2 if photos else 0)
         self.count = count
         self.means = np.zeros((count, 3), np.float32)

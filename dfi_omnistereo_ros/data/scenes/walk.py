@@ -29,7 +29,8 @@ LOOP_LENGTH = float(_ALONG[-1])
 def pose_at(distance: float) -> tuple[np.ndarray, Rotation]:
     """The robot's position and attitude after `distance` metres."""
     behind, here, ahead = (
-        np.array([np.interp((distance + step) % LOOP_LENGTH, _ALONG, axis) for axis in _LOOP.T]) for step in (-0.05, 0, 0.05)
+        np.array([np.interp((distance + step) % LOOP_LENGTH, _ALONG, axis) for axis in _LOOP.T])
+        for step in (-0.05, 0, 0.05)
     )
     return np.r_[here, 0], Rotation.from_euler("z", np.arctan2(*(ahead - behind)[::-1]))
 
@@ -84,6 +85,10 @@ class Walk:
     def lidar(self, distance: float) -> np.ndarray:
         """32 × 1024 × 3 points in the LiDAR's frame."""
         position, attitude = pose_at(distance)
-        rays = direction(np.radians(np.linspace(22.5, -22.5, 32))[:, None], np.linspace(np.pi, -np.pi, 1024, endpoint=False))
-        ranges = self.scene.trace(position + attitude.apply(LIDAR_POSITION), attitude.apply(rays.reshape(-1, 3)), 0.01)[1]
+        rays = direction(
+            np.radians(np.linspace(22.5, -22.5, 32))[:, None], np.linspace(np.pi, -np.pi, 1024, endpoint=False)
+        )
+        ranges = self.scene.trace(position + attitude.apply(LIDAR_POSITION), attitude.apply(rays.reshape(-1, 3)), 0.01)[
+            1
+        ]
         return (rays * ranges.reshape(32, 1024, 1)).astype(np.float32)

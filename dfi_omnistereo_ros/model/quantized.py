@@ -1,0 +1,52 @@
+"""8-bit convolutions for the published network's updates on a CPU, twice as fast as bfloat16.
+
+Only GRU states are quantized. They lie in −1..1 whatever the weights, so nothing is calibrated and nothing clips.
+"""
+
+import torch
+import torch.nn.functional as F
+from torch import Tensor, nn
+
+from .update import ConvGru, Update
+
+_STEPS, _ZERO = 127, 128
+
+
+def int8_is_fast() -> bool:
+    return torch.cpu._is_vnni_supported() and hasattr(torch.ops.onednn, "qconv_pointwise")
+
+
+class StateConv(nn.Module):
+    """A 3 × 3 convolution in 8 bits. The input channels `unbounded` are no state, and stay in bfloat16."""
+
+    def __init__(self, layer: nn.Conv2d, unbounded: range = range(0)):
+        super().__init__()
+        weight, self._unbounded = layer.weight, slice(unbounded.start, unbounded.stop)
+        self._plain = weight[:, self._unbounded].contiguous(memory_format=torch.channels_last)
+        states = torch.cat([weight[:, : unbounded.start], weight[:, unbounded.stop :]], dim=1).float()
+        self._scales = states.abs().amax((1, 2, 3)).clamp(min=1e-12) / _STEPS
+        steps = (states / self._scales[:, None, None, None]).round().to(torch.int8).contiguous()
+        self._packed = torch.ops.onednn.qconv_prepack(
+            steps, self._scales, 1 / _STEPS, _ZERO, [1, 1], [1, 1], [1, 1], 1, None
+        )
+        self._zeros, self._bias = torch.zeros(len(weight), dtype=torch.long), layer.bias.float()
+
+    def forward(self, *parts: Tensor) -> Tensor:
+        """The input, or its parts in the order of their channels; an unbounded one is the second."""
+        plain = parts[1] if self._plain.numel() else None
+        steps = [(x * _STEPS).round_().to(torch.int8) for x in parts if x is not plain]
+        x = (torch.cat(steps, dim=1) if len(steps) > 1 else steps[0]).view(torch.uint8).bitwise_xor_(_ZERO)
+        result = torch.ops.onednn.qconv_pointwise(
+            x, 1 / _STEPS, _ZERO, self._packed, self._scales, self._zeros, self._bias,
+            [1, 1], [1, 1], [1, 1], 1, 1.0, 0, torch.bfloat16, "none", [], "",
+        )  # fmt: skip
+        return result if plain is None else result.add_(F.conv2d(plain, self._plain, padding=1))
+
+
+def quantize(update: Update) -> None:
+    for level, gru in enumerate(update.grus):
+        assert isinstance(gru, ConvGru)
+        width = gru.candidate.out_channels
+        motion = range(width, 2 * width) if level == 0 else range(0)
+        gru.gates, gru.candidate = StateConv(gru.gates, motion), StateConv(gru.candidate, motion)
+    update.head[0] = StateConv(update.head[0])
