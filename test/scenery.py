@@ -18,7 +18,7 @@ BASELINE = 0.2
 ALIGNED = Rig(BASELINE, rotation_deg=(0, 0, 0))
 RED, GREEN, BLUE = np.eye(3)
 # Colour, and the middle of the face that is turned to the camera.
-TARGETS = {"ahead": (RED, (2.0, 0, 0)), "left": (GREEN, (0, 1.5, 0)), "above": (BLUE, (-1.4, 0, 1.4))}
+TARGETS = {"ahead": (RED, (2.0, 0, 0)), "left": (GREEN, (0, 1.5, 0)), "above": (BLUE, (-1.35, 0, 1.4))}
 
 
 @cache

@@ -248,7 +248,7 @@ def test_running_out_of_memory_costs_frames_and_not_the_node(targets, pair):
         assert set_parameter(client, "resolution", 1.0).successful
         process = psutil.Process(node.process.pid)
         process.rlimit(psutil.RLIMIT_DATA, (process.memory_info().data + 30 * 2**20, psutil.RLIM_INFINITY))
-        complaint(client, pair, "inference failed")
+        complaint(client, huge, "inference failed")
         process.rlimit(psutil.RLIMIT_DATA, (psutil.RLIM_INFINITY,) * 2)
         assert set_parameter(client, "resolution", 0.25).successful
         client.ask(*huge)

@@ -29,7 +29,7 @@ def rows(
             if estimator.device.type == "cuda"
             else f"{torch.get_num_threads()} threads"
         )
-        timing = stages.against_sgbm(estimator, *(view[192:704] for view in views), frames)  # type: ignore[call-arg]
+        timing = stages.against_sgbm(estimator, views[0][192:704], views[1][192:704], frames)
         yield {"model": model, "input": "1920x512", "device": device, "precision": str(estimator.dtype), **timing}
         for width in widths:
             top, bottom = (

@@ -9,7 +9,7 @@ import numpy as np
 
 from ..errors import InputError, RigError
 from .aligner import Aligner
-from .alignment import Alignment, pooled, simplest_fit
+from .alignment import Alignment, Fit, pooled, simplest_fit
 from .health import CameraWatch, check_images
 from .rectification import Pyramid, Views
 from .rig import Rig
@@ -35,7 +35,7 @@ def _overlay(aligner: Aligner, views: Views, alignment: Alignment, caption: str)
 
 def calibrate(rig: Rig, pairs: Iterable[tuple[np.ndarray, np.ndarray]]) -> Calibration:
     """Pairs that show a fault are passed over; if all do, the last one's is raised."""
-    aligner, fits, shown = Aligner(replace(rig, rotation_deg=None)), [], None
+    aligner, fits, shown = Aligner(replace(rig, rotation_deg=None)), list[Fit](), None
     fault: InputError = InputError("there is no readable pair to calibrate from")
     for top, bottom in pairs:
         check_images(top, bottom)

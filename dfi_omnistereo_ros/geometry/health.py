@@ -70,7 +70,7 @@ class CameraWatch:
                 raise RigError(f"the {name} camera is black")
             if grey.std() < 1:
                 raise RigError(f"the {name} camera's image is blank: it has no texture to match")
-        if np.array_equal(*samples):
+        if np.array_equal(samples[0], samples[1]):
             raise RigError("both inputs carry the same image")
         self._check_frozen(samples)
 

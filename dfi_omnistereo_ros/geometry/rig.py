@@ -84,8 +84,8 @@ class Rig:
         check_size(height, width)
         if self.bottom.lenses:
             lens = self.bottom.lenses[0]
-            rows = round(2 * lens.radius * 180 / lens.fov_deg)
-            return Grid(rows, 2 * rows)
+            side = round(2 * lens.radius * 180 / lens.fov_deg)
+            return Grid(side, 2 * side)
         low, high = self.elevation_deg or FULL_SPHERE
         rows = width * (high - low) / 360
         if abs(height - rows) > max(1, _ASPECT_TOLERANCE * rows):

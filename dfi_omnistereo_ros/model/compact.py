@@ -1,5 +1,7 @@
 """The front end of `lite` and `small`: convolutional features, one cosine volume, and aggregation in 2D."""
 
+from typing import TYPE_CHECKING
+
 import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
@@ -9,6 +11,9 @@ from .evidence import Evidence
 from .layers import block, conv, residuals
 from .photometric import Residuals
 from .volume import LookUp, correlate, peak_level
+
+if TYPE_CHECKING:
+    from .foundation import Foundation
 
 SIMILARITY_TO_LOGIT = 4.0
 PATCH = 16  # pixels per foundation patch, so that its grid is the 1/16 grid
@@ -67,7 +72,7 @@ class Aggregation(nn.Module):
 
 
 class CompactFrontEnd(nn.Module):
-    def __init__(self, config: NetworkConfig, foundation: nn.Module | None):
+    def __init__(self, config: NetworkConfig, foundation: "Foundation | None"):
         super().__init__()
         width = config.features
         self.foundation = foundation
@@ -92,7 +97,8 @@ class CompactFrontEnd(nn.Module):
             features = features + self.adaptation[0](quarter)
             priors = [adapt(x[:batch]) for adapt, x in zip(self.adaptation[1:], coarse, strict=True)]
         features = self.encoder(features)
-        products = correlate(*_standardized(self.describe(features)).chunk(2), 1, direction)[..., 0]
+        bottom, top = _standardized(self.describe(features)).chunk(2)
+        products = correlate(bottom, top, 1, direction)[..., 0]
         similarity = products * (3 / features.shape[1])  # three times the cosine: about unit variance
         maps = self.aggregation(torch.cat([similarity.permute(0, 3, 1, 2), features[:batch]], dim=1), priors)
         logits = self.classify(maps[0]).permute(0, 2, 3, 1).add_(similarity)

@@ -30,7 +30,10 @@ def _pretrained(name: str) -> Any:
 
     def load(offline: bool) -> Any:
         config = transformers.AutoConfig.from_pretrained(name, local_files_only=offline)
-        kinds = {"dinov2": transformers.Dinov2Model, "depth_anything": transformers.DepthAnythingForDepthEstimation}
+        kinds: dict[str, Any] = {
+            "dinov2": transformers.Dinov2Model,
+            "depth_anything": transformers.DepthAnythingForDepthEstimation,
+        }
         if config.model_type not in kinds:
             raise ValueError(f"it is a {config.model_type} model, not DINOv2 or Depth Anything")
         model, report = kinds[config.model_type].from_pretrained(

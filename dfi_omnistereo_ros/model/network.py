@@ -5,6 +5,7 @@ from typing import NamedTuple
 import torch
 from torch import Tensor, nn
 
+from ..errors import InputError
 from .compact import CompactFrontEnd
 from .config import CELL, SIZE_MULTIPLE, Conventions, NetworkConfig
 from .layers import Block, conv
@@ -34,6 +35,8 @@ class StereoNetwork(nn.Module):
         self.front: CompactFrontEnd | PublishedFrontEnd
         self.mask: CompactMask | PublishedMask
         if config.family == "published":
+            if foundation is None:
+                raise InputError("the published design needs a backbone")
             self.front = PublishedFrontEnd(foundation)
             self.mask = PublishedMask(nn.Sequential(conv(config.hidden, 32), nn.ReLU(True)), 32, initial=False)
         else:

@@ -1,5 +1,7 @@
 """The front end of the published network: adaptation, geometry encoding volume and context."""
 
+from typing import TYPE_CHECKING, Any
+
 import torch
 from torch import Tensor, nn
 
@@ -7,6 +9,9 @@ from .evidence import Evidence
 from .layers import Block, InstanceNorm, conv, resize
 from .upsampling import PublishedMask
 from .volume import LookUp, correlate, correlate_all_rows, expected_level, halve
+
+if TYPE_CHECKING:
+    from .foundation import Foundation
 
 SLOPE = 0.01
 GROUPS = 8
@@ -33,15 +38,14 @@ def _up3d(inputs: int, outputs: int) -> nn.ConvTranspose3d:
 
 
 class Gate(nn.Sequential):
-    """Weights a volume's channels by image features, alike for every disparity."""
+    """Image features → weights for a volume's channels, alike for every disparity."""
 
     def __init__(self, features: int, channels: int):
-        super().__init__(
-            Block(conv(features, features // 2, 1, bias=False), slope=SLOPE), conv(features // 2, channels, 1)
-        )
+        half = features // 2
+        super().__init__(Block(conv(features, half, 1, bias=False), slope=SLOPE), conv(half, channels, 1))
 
-    def weigh(self, volume: Tensor, features: Tensor) -> Tensor:
-        return volume * self(features).sigmoid()[:, :, None]
+    def forward(self, features: Tensor) -> Tensor:
+        return super().forward(features).sigmoid()[:, :, None]
 
 
 class Hourglass(nn.Module):
@@ -65,11 +69,11 @@ class Hourglass(nn.Module):
     def forward(self, volume: Tensor, pyramid: list[Tensor]) -> Tensor:
         skips = []
         for layer, gate, features in zip((self.stem, *self.down), self.gates, pyramid, strict=True):
-            volume = gate.weigh(layer(volume), features)
+            volume = layer(volume) * gate(features)
             skips.append(volume)
         for i in (1, 0):
             volume = self.join[i](torch.cat([self.up[i](volume), skips[i + 1]], dim=1))
-            volume = self.up_gates[i].weigh(volume, pyramid[i + 1])
+            volume = volume * self.up_gates[i](pyramid[i + 1])
         return self.out(volume)
 
 
@@ -94,7 +98,7 @@ class Context(nn.Module):
             nn.Sequential(ContextBlock(a, b, 2 if i else 1), ContextBlock(b, b))
             for i, (a, b) in enumerate(zip(widths, widths[1:], strict=False))
         )
-        self.heads = nn.ModuleList(
+        self.heads: Any = nn.ModuleList(
             nn.ModuleList(
                 nn.Sequential(ContextBlock(128, 128), conv(128, 128)) if i < 2 else conv(128, 128) for _ in "hc"
             )
@@ -122,7 +126,7 @@ class Context(nn.Module):
 
 
 class PublishedFrontEnd(nn.Module):
-    def __init__(self, foundation: nn.Module):
+    def __init__(self, foundation: "Foundation"):
         super().__init__()
         self.foundation = foundation
         self.adaptation = nn.ModuleList(_instance_block(foundation.width, c, 1) for c in (48, *PYRAMID[1:]))

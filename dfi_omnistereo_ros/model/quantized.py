@@ -21,6 +21,7 @@ class StateConv(nn.Module):
 
     def __init__(self, layer: nn.Conv2d, unbounded: range = range(0)):
         super().__init__()
+        assert layer.bias is not None
         weight, self._unbounded = layer.weight, slice(unbounded.start, unbounded.stop)
         self._plain = weight[:, self._unbounded].contiguous(memory_format=torch.channels_last)
         states = torch.cat([weight[:, : unbounded.start], weight[:, unbounded.stop :]], dim=1).float()
@@ -49,4 +50,5 @@ def quantize(update: Update) -> None:
         width = gru.candidate.out_channels
         motion = range(width, 2 * width) if level == 0 else range(0)
         gru.gates, gru.candidate = StateConv(gru.gates, motion), StateConv(gru.candidate, motion)
+    assert isinstance(update.head[0], nn.Conv2d)
     update.head[0] = StateConv(update.head[0])

@@ -61,6 +61,7 @@ class PublishedMotion(nn.Module):
         shape = self.shape(disparity).contiguous(memory_format=torch.channels_last)
         x = torch.cat([self.cost(torch.cat(costs, dim=-1).permute(0, 3, 1, 2)), shape], dim=1)
         # 128 outputs run faster than 127, and the spare channel is where the disparity goes.
+        assert self.join.bias is not None
         weight, bias = F.pad(self.join.weight, (0, 0, 0, 0, 0, 0, 0, 1)), F.pad(self.join.bias, (0, 1))
         motion = F.conv2d(x, weight, bias, padding=1)
         motion[:, -1:] = disparity
@@ -74,6 +75,7 @@ class ThinConv(nn.Conv2d):
         super().__init__(inputs, 1, 3, padding=1)
 
     def forward(self, x: Tensor) -> Tensor:
+        assert self.bias is not None
         height, width = x.shape[2:]
         taps = F.pad((x.permute(0, 2, 3, 1) @ self.weight[0].flatten(1)).float(), (0, 0, 1, 1, 1, 1))
         return sum(

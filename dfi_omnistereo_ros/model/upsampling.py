@@ -20,6 +20,7 @@ def upsample(disparity: Tensor, mask: Tensor, padding: str) -> Tensor:
 
 def _planar(layer: nn.Conv2d, x: Tensor) -> Tensor:
     """A 1 × 1 convolution with one plane per output channel: `upsample` runs five times faster on that layout."""
+    assert layer.bias is not None
     weight = layer.weight.flatten(1).expand(len(x), -1, -1)
     return torch.baddbmm(layer.bias[:, None], weight, x.flatten(2)).unflatten(2, x.shape[2:])
 

@@ -81,7 +81,7 @@ class Client:
 
     def __init__(self, outputs: Sequence[str] = ("points",), namespace: str = "", reliable: bool = True):
         self._context = rclpy.Context()
-        rclpy.init(args=[], context=self._context, signal_handler_options=rclpy.SignalHandlerOptions.NO)
+        rclpy.init(context=self._context, signal_handler_options=rclpy.SignalHandlerOptions.NO)
         self.node = rclpy.create_node("omnistereo_client", namespace=namespace, context=self._context)
         self.executor = SingleThreadedExecutor(context=self._context)
         self.executor.add_node(self.node)

@@ -5,7 +5,6 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
-from ..errors import InputError
 from ..model.config import SIZES, Conventions
 from ..model.network import StereoNetwork
 from ..model.presets import load_network
@@ -23,8 +22,6 @@ def build_network(recipe: Recipe) -> StereoNetwork:
         config, conventions = SIZES[recipe.size]
         if recipe.backbone:
             config = replace(config, backbone=None if recipe.backbone == "none" else recipe.backbone)
-        if config.family == "published" and not config.backbone:
-            raise InputError("size helvipad needs a backbone")
         network = StereoNetwork(config, conventions)
     if recipe.head_from:
         from ..model import authors

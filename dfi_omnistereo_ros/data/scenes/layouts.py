@@ -43,7 +43,7 @@ def _scatter(builder: Builder, kinds: Sequence[Callable[[Place], None]], spots: 
     rng = builder.rng
     for spot in spots[np.linalg.norm(spots, axis=1) > clearance]:
         yaw = rng.uniform(0, 6.3) if rng.random() < 0.3 else rng.integers(2) * np.pi
-        kinds[rng.integers(len(kinds))](Place(builder, (*spot, 0), yaw))
+        kinds[int(rng.integers(len(kinds)))](Place(builder, (*spot, 0), yaw))
 
 
 def room(builder: Builder) -> Scene:
@@ -74,8 +74,8 @@ def street(builder: Builder) -> Scene:
     builder.add(BOX, (0, 0, -0.1), (600, 600, 0.2), builder.material(2))
     paint = Material(0, np.full(3, 0.7), 0.2)
     for y in rng.uniform(-5, 5, rng.integers(3)):
-        for x in np.arange(-30, 30, 6):
-            builder.add(BOX, (x, y, 0), (3, 0.15, 0.006), paint)
+        for dash in range(-30, 30, 6):
+            builder.add(BOX, (dash, y, 0), (3, 0.15, 0.006), paint)
     for side in (-1, 1):
         kerb, x = rng.uniform(2.5, 8), -60.0
         builder.add(BOX, (0, side * (kerb + 20), 0), (200, 40, 0.25), builder.material(3))

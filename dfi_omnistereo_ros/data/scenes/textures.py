@@ -34,7 +34,7 @@ def _canvas(colour: Sequence[float]) -> np.ndarray:
 def _fractal(rng: Generator, stretch: int = 1) -> np.ndarray:
     """SIZE × SIZE noise of unit variance with a random power-law spectrum."""
     falloff, total = rng.uniform(0.0, 0.9), np.zeros((SIZE, SIZE), np.float32)
-    for cells in 2 ** np.arange(2, 10):
+    for cells in (4, 8, 16, 32, 64, 128, 256, 512):
         coarse = rng.standard_normal((cells, max(cells // stretch, 2)), np.float32)
         total += cv2.resize(coarse, (SIZE, SIZE), interpolation=cv2.INTER_CUBIC) * float(cells) ** -falloff
     return total / total.std()
@@ -94,7 +94,7 @@ def _marks(rng: Generator) -> np.ndarray:
 
 
 def _photo(rng: Generator, photos: Sequence[np.ndarray]) -> np.ndarray:
-    photo = photos[rng.integers(len(photos))]
+    photo = photos[int(rng.integers(len(photos)))]
     side = int(min(photo.shape[:2]) * rng.uniform(0.6, 1))
     y, x = (rng.integers(length - side + 1) for length in photo.shape[:2])
     return cv2.resize(photo[y : y + side, x : x + side], (SIZE, SIZE), interpolation=cv2.INTER_CUBIC)
