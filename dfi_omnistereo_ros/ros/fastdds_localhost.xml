@@ -5,7 +5,7 @@
     <transport_descriptor>
       <transport_id>large_shm</transport_id>
       <type>SHM</type>
-      <segment_size>134217728</segment_size>
+      <segment_size>100663296</segment_size>
       <port_queue_capacity>4096</port_queue_capacity>
     </transport_descriptor>
   </transport_descriptors>

@@ -5,6 +5,7 @@ import os
 import signal
 import threading
 import time
+from concurrent.futures import ThreadPoolExecutor, wait
 from functools import partial
 from typing import Any
 
@@ -37,8 +38,10 @@ class OmniStereoNode(Node):
         self._logged: dict[str, float] = {}
         library_log = logging.getLogger("dfi_omnistereo_ros")
         library_log.handlers, library_log.propagate = [_Relay(self)], False
-        self.estimator = self.parameters.settings.make_estimator()
-        self.estimator.warm_up()
+        # All of PyTorch runs on this one thread: a second would get its own OpenMP team, which slows both by a third.
+        self._thread = ThreadPoolExecutor(1, "inference")
+        self.estimator = self._thread.submit(self.parameters.settings.make_estimator).result()
+        self._thread.submit(self.estimator.warm_up).result()
         overridable = QoSOverridingOptions.with_default_policies()
         self._outputs = {  # reliable, which both kinds of listener can hear
             name: self.create_publisher(message_class(typename), f"~/{name}", 2, qos_overriding_options=overridable)
@@ -54,8 +57,7 @@ class OmniStereoNode(Node):
         steady = Clock(clock_type=ClockType.STEADY_TIME)  # simulated time stands still without /clock
         self.create_timer(0.1, self._follow_cameras, clock=steady)
         self.create_timer(1.0, self._report, clock=steady)
-        self._worker = threading.Thread(target=self._work, name="inference", daemon=True)
-        self._worker.start()
+        self._worker = self._thread.submit(self._work)
         estimator = self.estimator
         self.get_logger().info(f"ready: model {estimator.model} on {estimator.device}, {estimator.dtype}")
 
@@ -64,8 +66,7 @@ class OmniStereoNode(Node):
         with self._wake:
             self._stopping = True
             self._wake.notify()
-        self._worker.join(patience)
-        return not self._worker.is_alive()
+        return bool(wait([self._worker], patience).done)
 
     def warn(self, text: str) -> None:
         """Logs each kind of message at most every few seconds."""
@@ -162,9 +163,11 @@ def spin(arguments: list[str]) -> None:
     for number in (signal.SIGINT, signal.SIGTERM):  # `ros2 launch` sends SIGINT a second time, during clean-up
         signal.signal(number, lambda *_: interrupted.set())
     executor.add_node(node)
-    while not interrupted.is_set():
-        executor.spin_once(timeout_sec=0.1)
-    idle = node.stop(patience=0.3)
+    try:
+        while not interrupted.is_set():
+            executor.spin_once(timeout_sec=0.1)
+    finally:
+        idle = node.stop(patience=0.3)
     node.destroy_node()
     rclpy.shutdown()
     if not idle:

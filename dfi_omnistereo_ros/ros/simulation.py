@@ -9,7 +9,7 @@ from scipy.spatial.transform import Rotation
 from tqdm import tqdm
 
 from ..data.bags import make_message, new_bag
-from ..data.scenes.walk import CAMERA_HEIGHT, LIDAR_POSITION, Walk, pose_at
+from ..data.scenes.walk import CAMERA_HEIGHT, LIDAR_POSITION, Walk, distance_at, pose_at
 from ..mapping.cloud import POINT
 from .messages import COMPRESSED, Messages
 from .transforms import pose_matrix, pose_message, tf_message
@@ -43,7 +43,7 @@ def record_walk(
             tf_message(Messages(make_message, START, "base_link"), mounts),
         )
         for index in tqdm(range(frames), unit="frame", disable=None):
-            stamp, distance = START + round(index / rate * 1e9), index / rate * speed
+            stamp, distance = START + round(index / rate * 1e9), distance_at(index / rate, speed)
             odom, camera, lidar = (Messages(make_message, stamp, frame) for frame in ("odom", CAMERA_FRAME, "lidar"))
             pose, (bottom, depth) = pose_matrix(*pose_at(distance)), walk.view(distance, top=False)
             points = np.pad(walk.lidar(distance), ((0, 0), (0, 0), (0, 1))).view(POINT)[..., 0]
@@ -52,7 +52,7 @@ def record_walk(
             bag.write("/ground_truth/depth", stamp, camera.image(depth))
             bag.write("/lidar/points", stamp, lidar.cloud(points))
             bag.write(f"/bottom/image_raw{suffix}", stamp, _camera_message(camera, bottom, jpeg))
-            late, top = stamp + round(skew * 1e9), walk.view(distance + skew * speed, top=True)[0]
+            late, top = stamp + round(skew * 1e9), walk.view(distance_at(index / rate + skew, speed), top=True)[0]
             bag.write(
                 f"/top/image_raw{suffix}", late, _camera_message(Messages(make_message, late, "top_camera"), top, jpeg)
             )

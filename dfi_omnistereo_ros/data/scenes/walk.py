@@ -15,6 +15,7 @@ from .shapes import BOX, CYLINDER
 from .textures import Atlas
 
 CAMERA_HEIGHT = 0.8
+RUN_UP_SECONDS = 2.0
 LIDAR_POSITION = np.array([0.1, 0.0, 0.55])  # on the robot, whose origin is on the floor
 # In the frame of the first pose: the near faces are 2 m away.
 BOX_CENTRE, POLE_CENTRE = np.array([0.0, -2.15]), np.array([-1.43, -1.43])
@@ -35,17 +36,29 @@ def pose_at(distance: float) -> tuple[np.ndarray, Rotation]:
     return np.r_[here, 0], Rotation.from_euler("z", np.arctan2(*(ahead - behind)[::-1]))
 
 
+def distance_at(seconds: float, speed: float) -> float:
+    """The robot starts from rest."""
+    return speed * (seconds - RUN_UP_SECONDS / 2 if seconds > RUN_UP_SECONDS else seconds**2 / (2 * RUN_UP_SECONDS))
+
+
 def building(seed: int) -> Scene:
     rng = np.random.default_rng([HELD_OUT, seed, 1])
     builder = Builder(rng, Atlas(2 * HELD_OUT + seed), plainness=0.1, gloss=0.05)
     layouts.enclose(builder, -_HALL * (1, 1, 0), _HALL)
     builder.add(BOX, (0, 0, _CORE[2] / 2), _CORE, builder.material(2))
+    pillar = builder.material(1)
+    for half in (_HALL[:2], _CORE[:2] / 2):
+        for side in (-1, 1):
+            along_x = [(x, side * half[1]) for x in np.linspace(-1, 1, 2 * round(half[0] / 3) + 2) * half[0]]
+            along_y = [(side * half[0], y) for y in np.linspace(-1, 1, round(half[1] / 1.5) + 1)[1:-1] * half[1]]
+            for foot in along_x + along_y:
+                builder.add(BOX, (*foot, 1.5), (*[0.2 + half[0] / 10] * 2, 3), pillar)
     start, markers = _LOOP[0], replace(builder, plainness=0.0, gloss=0.0)
     builder.add(BOX, (*start + BOX_CENTRE, 0.15), (0.3, 0.3, 0.3), markers.material(0.3))
     builder.add(CYLINDER, (*start + POLE_CENTRE, 0.8), (0.05, 0.05, 1.6), markers.material(0.3))
     kinds = (props.table, props.chair, props.shelf, props.cabinet, props.person, props.plant, props.sofa, props.post)
-    for spot in rng.uniform(-_HALL[:2] + 0.4, _HALL[:2] - 0.4, (130, 2)):
-        outside_core, free = (abs(spot) > _CORE[:2] / 2).any(), np.linalg.norm(_LOOP - spot, axis=1).min() > 1.7
+    for spot in rng.uniform(-_HALL[:2] + 0.4, _HALL[:2] - 0.4, (220, 2)):
+        outside_core, free = (abs(spot) > _CORE[:2] / 2).any(), np.linalg.norm(_LOOP - spot, axis=1).min() > 1.5
         if outside_core and free and np.linalg.norm(spot - start) > 3.8:
             kinds[rng.integers(len(kinds))](props.Place(builder, (*spot, 0), rng.integers(4) * np.pi / 2))
     return Scene(builder, np.array([(x, y, 2.6) for x, y in ((-5, -4), (5, 4), (5, -4), (-5, 4))]), sun=0.0)
