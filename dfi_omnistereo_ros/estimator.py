@@ -5,6 +5,7 @@ from functools import lru_cache
 import numpy as np
 import torch
 
+from .device_pipeline import CudaPipeline
 from .files import PathLike
 from .geometry.aligner import Aligner
 from .geometry.alignment import Alignment
@@ -17,7 +18,7 @@ from .mapping.validity import read_mask
 from .model.presets import load_for_inference
 from .model.quantized import int8_is_fast, quantize
 from .model.runtime import choose_device, choose_dtype, keep_freed_memory
-from .pipeline import CudaPipeline, Pipeline, match
+from .pipeline import Pipeline, match
 from .settings import Filters, check_limits
 
 
@@ -45,6 +46,8 @@ class DepthEstimator:
         keep_freed_memory()
         self.rig, self.device, self._compile = rig, choose_device(str(device)), compile
         self.dtype = choose_dtype(precision, self.device)
+        if precision == "fp32":
+            torch.backends.cudnn.allow_tf32 = False  # or a GPU's convolutions keep only 10 bits
         self._mask = read_mask(rig)
         self.model, self.network = load_for_inference(model, self.device, self.dtype)
         if (

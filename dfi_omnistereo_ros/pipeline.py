@@ -1,17 +1,12 @@
 """The steps from two images to a frame, prepared for one image size, alignment and set of filters."""
 
-from collections.abc import Callable
-from functools import cache
-from typing import Any
-
 import cv2
 import numpy as np
 import torch
-import torch.nn.functional as F
 from torch import Tensor
 
 from .errors import InputError
-from .geometry.rectification import Lookup, Rectifier, Resampler, Views
+from .geometry.rectification import Rectifier, Views
 from .geometry.rig import Rig
 from .geometry.sphere import disparity_from_range, range_from_disparity
 from .mapping.frame import Frame, to_numpy
@@ -28,7 +23,7 @@ def _tensor(array: np.ndarray) -> Tensor:
     return torch.from_numpy(np.require(array, requirements=["C", "W"]))
 
 
-def _predict(network: StereoNetwork, top: Tensor, bottom: Tensor, iterations: int) -> tuple[Tensor, Tensor]:
+def predict(network: StereoNetwork, top: Tensor, bottom: Tensor, iterations: int) -> tuple[Tensor, Tensor]:
     """H × W × 3 → H × W disparity in pixels, and confidence."""
     prediction = network(top[None].permute(0, 3, 1, 2), bottom[None].permute(0, 3, 1, 2), iterations)
     return prediction.disparity[0], prediction.trust[0].float().sigmoid()
@@ -43,7 +38,7 @@ def match(
             f"match does not scale its input, and its size limit is {MAX_MATCH_PIXELS / 1e6:.0f} megapixels"
         )
     device = next(network.parameters()).device
-    disparity, confidence = _predict(network, _tensor(top).to(device), _tensor(bottom).to(device), iterations)
+    disparity, confidence = predict(network, _tensor(top).to(device), _tensor(bottom).to(device), iterations)
     return to_numpy(disparity), to_numpy(confidence)
 
 
@@ -86,7 +81,7 @@ class Pipeline:
         )
 
     def predict(self, top: Tensor, bottom: Tensor) -> tuple[Tensor, Tensor]:
-        return _predict(self.network, top, bottom, self.iterations)
+        return predict(self.network, top, bottom, self.iterations)
 
     def maps(self, pixels: Tensor, confidence: Tensor) -> tuple[Tensor, Tensor, Tensor]:
         """The network's output → disparity in degrees, depth and confidence, in the bottom camera's pixels."""
@@ -116,77 +111,3 @@ class Pipeline:
         return self._frame(
             *self.maps(*self.predict(self._to_device(top), self._to_device(bottom))), self._to_device(colour)
         )
-
-
-@cache
-def _compiled_predict() -> Callable[..., tuple[Tensor, Tensor]]:
-    """Shared by all pipelines, so that a new alignment or threshold compiles nothing."""
-    return torch.compile(_predict, dynamic=False)
-
-
-class CudaPipeline(Pipeline):
-    """8-bit frames are uploaded once, and everything after that is one CUDA graph. A call does not wait for it."""
-
-    def __init__(self, *parts: Any, compile: bool):
-        super().__init__(*parts)
-        self._predict = _compiled_predict() if compile else _predict
-        rectifier = self.rectifier
-        resamplers = (rectifier.top, rectifier.bottom, rectifier.own_view)
-        self._grids = {id(one): self._sampling_grid(one.lookup, one.size) for one in resamplers if not one.crop}
-        self._back_grid = self._sampling_grid(self.back, self.usable.shape) if self.back else None
-        shape = (2, *rectifier.shape, 3)
-        self._pinned = torch.empty(shape, dtype=torch.uint8, pin_memory=True)
-        self._arriving, self._images = (torch.zeros(shape, dtype=torch.uint8, device=self.device) for _ in range(2))
-        self._uploads, self._consumed = torch.cuda.Stream(self.device), torch.cuda.Event()
-        self._graph = torch.cuda.CUDAGraph()
-        with torch.cuda.device(self.device), torch.backends.cudnn.flags(enabled=True, benchmark=True):
-            self._run()  # cuDNN tunes itself here, which it cannot do while a graph is being recorded
-            with torch.cuda.graph(self._graph, capture_error_mode="thread_local"):
-                self._results = self._run()
-
-    def _sampling_grid(self, lookup: Lookup, size: tuple[int, ...]) -> Tensor:
-        """For `_sample`, which adds a wrapped column on each side."""
-        columns, rows = (self._to_device(x) for x in lookup[:2])
-        return torch.stack([(columns + 1.5) / (size[1] + 2), (rows + 0.5) / size[0]], dim=-1)[None] * 2 - 1
-
-    @staticmethod
-    def _sample(planes: Tensor, grid: Tensor) -> Tensor:
-        wrapped = torch.cat([planes[..., -1:], planes, planes[..., :1]], dim=-1)
-        return F.grid_sample(wrapped[None], grid, padding_mode="border", align_corners=False)[0]
-
-    def _resampled_back(self, values: Tensor) -> Tensor:
-        assert self._back_grid is not None
-        return self._sample(values[None], self._back_grid)[0]
-
-    def _resampled(self, image: Tensor, resampler: Resampler) -> Tensor:
-        if resampler.crop and not resampler.level:
-            return image[resampler.crop]
-        planes = image.permute(2, 0, 1).float()
-        if resampler.level:
-            planes = F.adaptive_avg_pool2d(planes, resampler.size)
-        planes = planes[:, resampler.crop] if resampler.crop else self._sample(planes, self._grids[id(resampler)])
-        return planes.permute(1, 2, 0).round().to(torch.uint8, memory_format=torch.contiguous_format)
-
-    def _run(self) -> tuple[Tensor, ...]:
-        rectifier = self.rectifier
-        top, bottom = (
-            self._resampled(self._images[0], rectifier.top),
-            self._resampled(self._images[1], rectifier.bottom),
-        )
-        colour = self._resampled(self._images[1], rectifier.own_view) if self.back else bottom
-        return *self.maps(*self._predict(self.network, top, bottom, self.iterations)), colour
-
-    @torch.inference_mode()
-    def __call__(self, views: Views) -> Frame:
-        """Uploads have their own stream and buffer, so one frame's overlaps the last frame's inference."""
-        with torch.cuda.device(self.device):
-            self._consumed.synchronize()
-            with torch.cuda.stream(self._uploads):
-                for view, pinned, arriving in zip(views, self._pinned, self._arriving, strict=True):
-                    np.copyto(pinned.numpy(), view[0])
-                    arriving.copy_(pinned, non_blocking=True)
-            torch.cuda.current_stream().wait_stream(self._uploads)
-            self._images.copy_(self._arriving)
-            self._consumed.record()
-            self._graph.replay()
-            return self._frame(*(result.clone() for result in self._results))

@@ -4,11 +4,14 @@ import sys
 import cv2
 import numpy as np
 import pytest
+import torch
 from scenery import ALIGNED, BASELINE, assert_targets_found, boxes, mottled, range_error, shoot
 from scipy.spatial import cKDTree
 
-from dfi_omnistereo_ros import DepthEstimator, Filters, InputError, Rig
+from dfi_omnistereo_ros import Camera, DepthEstimator, Filters, InputError, Rig
 from dfi_omnistereo_ros.data.scenes import walk
+from dfi_omnistereo_ros.device_pipeline import TensorPipeline
+from dfi_omnistereo_ros.geometry.rectification import Pyramid
 from dfi_omnistereo_ros.geometry.sphere import disparity_from_range
 from dfi_omnistereo_ros.images import write_image
 from dfi_omnistereo_ros.mapping import scan
@@ -16,7 +19,7 @@ from dfi_omnistereo_ros.mapping.cloud import one_per_voxel, positions_of, shuffl
 from dfi_omnistereo_ros.settings import Settings
 
 
-@pytest.mark.parametrize(("model", "precision"), [("lite", "auto"), ("lite", "fp32")])
+@pytest.mark.parametrize(("model", "precision"), [("lite", "auto"), ("lite", "fp32"), ("lite", "fp16")])
 def test_a_frame_is_metric_and_consistent(targets, model, precision):
     frame = DepthEstimator(Rig(BASELINE), model, precision=precision)(*targets[:2])
     assert frame.elevation_deg == (-60, 60) and frame.points.shape == (320, 960, 3)
@@ -39,6 +42,20 @@ def test_any_input_size(targets, width, resolution):
     frame = DepthEstimator(Rig(BASELINE), resolution=resolution)(*pair)
     assert frame.depth.shape[1] == min(width, 1920) * resolution
     assert range_error(frame, targets[2]) < 0.03
+
+
+@pytest.mark.parametrize(("width", "resolution", "crooked"), [(960, 1, False), (1920, 0.5, False), (1100, 0.4, True)])
+def test_the_gpus_resampling_agrees_with_opencvs(targets, width, resolution, crooked):
+    rig = Rig(BASELINE, None, (0.1, 0, 0), (0.02, 0.01, 1), *[Camera(upside_down=True)] * 2) if crooked else ALIGNED
+    pair = [cv2.resize(image[::-1, ::-1] if crooked else image, (width, width // 2)) for image in targets[:2]]
+    estimator = DepthEstimator(rig, device="cpu", precision="fp32", resolution=resolution)
+    plain = estimator.pipeline_for(pair[0].shape[:2])
+    with torch.inference_mode():
+        expected = plain((Pyramid(pair[0]), Pyramid(pair[1])))
+        tensors = TensorPipeline(estimator.network, rig, plain.rectifier, None, 2, Filters())
+        _, depth, _, colour = (x.numpy() for x in tensors.run(torch.from_numpy(np.stack(pair))))
+    assert np.nanmedian(np.abs(depth / expected.depth - 1)) < 0.003 and np.isfinite(depth).mean() > 0.7
+    assert np.abs(colour.astype(int) - expected.colour).mean() < 0.6
 
 
 def test_a_band(targets):

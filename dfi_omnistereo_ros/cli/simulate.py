@@ -32,7 +32,9 @@ def run(args: Namespace) -> None:
     from ..data.scenes.walk import LOOP_LENGTH, RUN_UP_SECONDS, Walk, distance_at
     from ..ros.simulation import record_walk
 
-    frames = args.frames or (round((LOOP_LENGTH / args.speed + RUN_UP_SECONDS / 2) * args.rate) + 1 if args.speed else 50)
+    frames = args.frames or (
+        round((LOOP_LENGTH / args.speed + RUN_UP_SECONDS / 2) * args.rate) + 1 if args.speed else 50
+    )
     walk = Walk(args.width // 2 * 2, args.baseline, tuple(args.misalignment), args.noise, args.seed)
     record_walk(args.out, walk, frames, args.rate, args.speed, args.skew, args.jpeg)
     length = distance_at((frames - 1) / args.rate, args.speed)
