@@ -6,8 +6,8 @@
       max_range: 8.0  # stereo error grows with the square of the range
       min_range: 0.3
     mapping:
-      voxel_size: 0.15
+      voxel_size: 0.3
       max_points_per_voxel: 20
     adaptive_threshold:
       initial_threshold: 0.3
-      min_motion_th: 0.02
+      min_motion_th: 0.1

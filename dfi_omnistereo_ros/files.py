@@ -34,7 +34,7 @@ def read_yaml(path: PathLike) -> dict[str, Any]:
             text = stream.read(MAX_SETTINGS_BYTES + 1)
         if len(text) > MAX_SETTINGS_BYTES:
             raise InputError(f"{path}: over {MAX_SETTINGS_BYTES >> 10} KB, too large for a settings file")
-        values = yaml.load(text, _Loader)
+        values = yaml.load(text.replace("\N{NO-BREAK SPACE}".encode(), b" "), _Loader)  # as pasted from web pages
     except OSError as error:
         raise InputError(f"cannot read {path}: {error.strerror}") from error
     except (yaml.YAMLError, RecursionError) as error:

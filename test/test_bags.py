@@ -156,7 +156,7 @@ def test_evaluating_against_depth_or_lidar(cli, walk_bag, tmp_path, truth):
 
 def test_kiss_icp_follows_a_short_walk(cli, tmp_path):
     rig = ("--misalignment", 1.5, -2, 4, "--noise", 3, "--skew", 0.003)
-    assert cli("simulate", "--out", tmp_path / "walk", "--frames", 40, "--jpeg", *rig)[0] == 0
+    assert cli("simulate", "--out", tmp_path / "walk", "--frames", 45, "--jpeg", *rig)[0] == 0
     assert cli("bag", tmp_path / "walk", "--baseline", 0.2, "--outputs", "points", "--out", tmp_path / "out")[0] == 0
     travelled, miss = drift(tmp_path / "walk", tmp_path / "out")
     assert travelled > 6 and miss < 0.02 * travelled

@@ -1,4 +1,4 @@
-# The shipped `lite` weights: one H100 and 8 processor cores.
+# `lite` from nothing, for a GPU and 8 processor cores.
 size: lite
 data: {kind: rendered, crop: [384, 320], pool: 12000}
 steps: 60000

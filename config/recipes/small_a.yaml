@@ -1,4 +1,4 @@
-# Stage A of the shipped `small` weights: one H100 and 8 processor cores.
+# Stage A of `small`, for a GPU and 8 processor cores.
 size: small
 stage: A
 new_decoder: true

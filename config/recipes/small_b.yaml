@@ -1,8 +1,8 @@
-# Stage B of the shipped `small` weights.
+# Stage B of `small`.
 start_from: runs/small_a/last.safetensors
 stage: B
 data: {kind: rendered, crop: [384, 320], pool: 6000}
-steps: 60000
+steps: 3000
 batch: 16
 optimizer: muon
 learning_rate: 1.0e-4

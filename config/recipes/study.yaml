@@ -1,4 +1,4 @@
-# The short runs behind the model card's two studies, which lists the keys that each one changes.
+# A short run for comparisons at equal budget: --set backbone=none, data.fraction=0.1, or start_from and stage.
 size: small
 stage: A
 new_decoder: true

@@ -10,8 +10,8 @@ def configure(parser: ArgumentParser) -> None:
     add = parser.add_argument
     add("--out", type=Path, required=True, metavar="BAG", help="Folder of the new bag.")
     add("--frames", type=within(1, 1e6, int), help="Default: one whole loop of 32 m.")
-    add("--width", type=within(256, 5760, int), default=960, help="Of the images. Default: 960.")
-    add("--rate", type=within(0.1, 120), default=5.0, help="Frames a second. Default: 5.")
+    add("--width", type=within(256, 5760, int), default=1920, help="Of the images. Default: 1920.")
+    add("--rate", type=within(0.1, 120), default=4.0, help="Frames a second. Default: 4.")
     add("--speed", type=within(0, 10), default=0.8, help="Metres a second. Default: 0.8.")
     add("--baseline", type=within(0.01, 1.5), default=0.2, help="Metres. Default: 0.2.")
     add(
