@@ -9,7 +9,7 @@ from .options import within
 def configure(parser: ArgumentParser) -> None:
     add = parser.add_argument
     add("--out", type=Path, required=True, metavar="BAG", help="Folder of the new bag.")
-    add("--frames", type=within(1, 1e6, int), help="Default: one whole loop of 32 m.")
+    add("--frames", type=within(1, 1e6, int), help="Default: one whole loop of 31 m.")
     add("--width", type=within(256, 5760, int), default=1920, help="Of the images. Default: 1920.")
     add("--rate", type=within(0.1, 120), default=4.0, help="Frames a second. Default: 4.")
     add("--speed", type=within(0, 10), default=0.8, help="Metres a second. Default: 0.8.")
