@@ -60,7 +60,9 @@ def test_each_preset_is_one_graph_and_exports(preset, authors_checkpoint, backbo
         checkpoint.save(StereoNetwork(replace(config, backbone=str(backbones / "dinov2")), conventions), model)
     network, image = load_network(model).frozen(torch.device("cpu"), torch.float32), torch.rand(1, 3, 64, 128) * 255
     traced = torch.compile(network, backend="eager", fullgraph=True, dynamic=False)
-    torch.testing.assert_close(traced(image, image.flip(2), 2).disparity, network(image, image.flip(2), 2).disparity)
+    torch.testing.assert_close(
+        traced(image, image.flip(2), 2).disparity, network(image, image.flip(2), 2).disparity, atol=2e-3, rtol=0
+    )
     code, text = cli(
         "export", "--model", model, "--width", 128, "--height", 64, "--iterations", 2, "--out", tmp_path / "a.onnx"
     )

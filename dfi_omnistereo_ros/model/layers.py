@@ -28,7 +28,8 @@ class InstanceNorm(nn.Module):
     """As `nn.InstanceNorm2d`, which would copy a channels-last tensor to the other layout."""
 
     def forward(self, x: Tensor) -> Tensor:
-        return F.group_norm(x, x.shape[1])
+        # The channels-last kernel sums squares naively: fine beside 16-bit rounding, too coarse for float32.
+        return F.group_norm(x.contiguous() if x.dtype == torch.float32 else x, x.shape[1])
 
 
 class Block(nn.Module):

@@ -36,7 +36,7 @@ class Residuals:
         own = torch.arange(0, height, CELL, device=pixels.device)[:, None] + torch.arange(
             CELL + 1, device=pixels.device
         )
-        index = (floor.long() + own[..., None]).clamp_(max=height - 1).flatten(2, 3)
+        index = (floor.long() + own[..., None]).clamp_(0, height - 1).flatten(2, 3)
         rows = self._top.gather(2, index.expand(-1, 2, -1, -1)).unflatten(2, (-1, CELL + 1))
         error = self._bottom - torch.lerp(rows[:, :, :, :-1], rows[:, :, :, 1:], pixels - floor)
         # The cameras' exposures differ, so what the surrounding cells share is not a shift.

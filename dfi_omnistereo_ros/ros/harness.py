@@ -83,6 +83,7 @@ class Client:
         self._context = rclpy.Context()
         rclpy.init(context=self._context, signal_handler_options=rclpy.SignalHandlerOptions.NO)
         self.node = rclpy.create_node("omnistereo_client", namespace=namespace, context=self._context)
+        self._peer = self.node.resolve_topic_name("omnistereo")
         self.executor = SingleThreadedExecutor(context=self._context)
         self.executor.add_node(self.node)
         self.latest: dict[str, Any] = {}
@@ -94,6 +95,8 @@ class Client:
 
     def _listen(self, name: str, topic: str, typename: str, reliable: bool) -> Any:
         def receive(message: Any) -> None:
+            if name == "diagnostics" and [status.name for status in message.status] != [self._peer]:
+                return
             self.latest[name] = message
             self.arrivals[name].append((stamp_of(message), time.time_ns()))
 

@@ -71,8 +71,8 @@ def photometric_loss(top: Tensor, bottom: Tensor, disparity: Tensor) -> Tensor:
     """How unlike the bottom image the top one is, once shifted by `disparity`. Images are B × 3 × H × W, 0..255."""
     top, bottom, height = top.float().mean(1), bottom.float().mean(1), disparity.shape[1]
     rows = disparity + torch.arange(height, device=disparity.device)[:, None]
-    above = rows.detach().floor().clamp(max=height - 2)
-    shifted = torch.lerp(top.gather(1, above.long()), top.gather(1, above.long() + 1), rows - above)
+    above = rows.detach().floor().long().clamp(0, height - 2)
+    shifted = torch.lerp(top.gather(1, above), top.gather(1, above + 1), rows - above)
     # A pixel is hidden from the top camera if one above it lands lower.
     visible = (rows < height - 1) & (rows.detach().cummax(1).values - rows < 1)
     difference = (_census(shifted) - _census(bottom)) ** 2
