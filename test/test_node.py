@@ -189,6 +189,16 @@ def test_parameters_are_described_checked_and_live(client, pair):
     assert set_parameter(client, "max_range", 20.0).successful
 
 
+def test_large_frames_are_counted_and_the_last_is_served_though_few_are_read(pair):
+    large = [image_message(cv2.resize(rgb_of(message), (2400, 1200))) for message in pair]
+    with start(namespace="large") as _, Client(("points",), "large") as client:
+        client.ask(*large)
+        before = int(client.report()["bottom_frames"])
+        stamps = [client.send(*large, stamp=(1000 + index) * 33 * MS) for index in range(90) if not client.spin(1 / 30)]
+        assert client.spin(60, lambda: stamp_of(client.latest["points"]) == stamps[-1])
+        assert 70 <= int(client.report()["bottom_frames"]) - before <= 90
+
+
 def test_a_slow_model_serves_the_newest_pair_and_still_answers(pair):
     with (
         start(namespace="slow", iterations=64, precision="fp32", device="cpu") as node,

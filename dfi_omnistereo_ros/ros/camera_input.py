@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from typing import Any
 
+from rclpy.callback_groups import CallbackGroup
 from rclpy.node import Node
 from rclpy.qos import QoSProfile, ReliabilityPolicy
 
@@ -14,8 +15,8 @@ class CameraInput:
     """A reliable reader hears nothing from a best-effort camera, and a best-effort one loses large frames of a
     reliable camera. So `follow` looks at who publishes, and subscribes to match."""
 
-    def __init__(self, node: Node, name: str, callback: Callable[[Any], None]):
-        self._node, self._callback = node, callback
+    def __init__(self, node: Node, name: str, callback: Callable[[Any], None], group: CallbackGroup):
+        self._node, self._callback, self._group = node, callback, group
         self.topic = node.resolve_topic_name(name)
         remapped = node.resolve_topic_name(f"{name}/compressed")
         untouched = remapped == node.resolve_topic_name(f"{name}/compressed", only_expand=True)
@@ -45,4 +46,6 @@ class CameraInput:
             self._node.destroy_subscription(self._subscription)
         self._choice = (topic, typename, reliable)
         qos = QoSProfile(depth=3, reliability=ReliabilityPolicy.RELIABLE if reliable else ReliabilityPolicy.BEST_EFFORT)
-        self._subscription = self._node.create_subscription(message_class(typename), topic, self._callback, qos)
+        self._subscription = self._node.create_subscription(
+            message_class(typename), topic, self._callback, qos, callback_group=self._group
+        )

@@ -19,8 +19,10 @@ from rclpy.signals import SignalHandlerOptions
 
 from ..errors import InputError
 from .camera_input import CameraInput
+from .decoding import stamp_of
+from .intake import Intake
 from .messages import OUTPUTS
-from .pairing import Pair, Pairer
+from .pairing import BOTTOM, Pair, Pairer
 from .parameters import Parameters
 from .processor import images_of, offer, outputs_of
 from .status import ERROR, Status
@@ -50,8 +52,9 @@ class OmniStereoNode(Node):
         self._diagnostics = self.create_publisher(DiagnosticArray, "/diagnostics", 10)
         self._newest: tuple[Pair, float] | None = None
         self._wake, self._stopping, self._band = threading.Condition(), False, ""
+        self._intake = Intake(self)
         self._inputs = [
-            CameraInput(self, f"{name}/image_raw", partial(self._on_image, index))
+            CameraInput(self, f"{name}/image_raw", partial(self._on_image, index), self._intake)
             for index, name in enumerate(("top", "bottom"))
         ]
         steady = Clock(clock_type=ClockType.STEADY_TIME)  # simulated time stands still without /clock
@@ -81,7 +84,9 @@ class OmniStereoNode(Node):
             camera.follow()
 
     def _on_image(self, camera: int, message: Any) -> None:
-        self.status.cameras[camera].tick()
+        unread = self._intake.unread_before(camera, stamp_of(message))
+        self.status.cameras[camera].tick(1 + unread)
+        self.status.superseded += unread * (camera == BOTTOM)
         for pair in offer(self.pairer, camera, message, self.parameters.settings):
             self.status.pairs.tick()
             with self._wake:
@@ -97,7 +102,8 @@ class OmniStereoNode(Node):
             if self._stopping or newest is None:
                 return
             try:
-                self._process(*newest)
+                with self._intake.paused_for(len(newest[0].bottom.data)):
+                    self._process(*newest)
                 self.status.fault = ""
             except Exception as error:  # out of memory, for one, must cost a frame and not the node
                 cause = str(error).partition("\n")[0]

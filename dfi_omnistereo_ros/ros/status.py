@@ -7,16 +7,17 @@ from dataclasses import dataclass, field
 
 OK, WARN, ERROR = range(3)
 _WINDOW = 3.0  # seconds over which rates are taken, and after which a fault or a silence counts as over or real
+_REMEMBERED = 400
 
 
 class Rate:
     def __init__(self) -> None:
         self.total = 0
-        self._times: deque[float] = deque(maxlen=400)
+        self._times: deque[float] = deque(maxlen=_REMEMBERED)
 
-    def tick(self) -> None:
-        self.total += 1
-        self._times.append(time.monotonic())
+    def tick(self, count: int = 1) -> None:
+        self.total += count
+        self._times.extend([time.monotonic()] * min(count, _REMEMBERED))
 
     @property
     def hz(self) -> float:

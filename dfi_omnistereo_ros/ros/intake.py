@@ -1,0 +1,60 @@
+"""Leaving very large frames in the middleware while the model is busy."""
+
+import threading
+import time
+from collections import deque
+from collections.abc import Iterator
+from contextlib import contextmanager
+from statistics import median
+from typing import Any
+
+from rclpy.callback_groups import ReentrantCallbackGroup
+from rclpy.node import Node
+
+LARGE_BYTES = 8_000_000  # more than 1920 × 960 RGBA
+_PAUSE_SHARE = 0.9  # of a frame's usual time, so that a fresh pair is ready when this one ends
+
+
+class Intake(ReentrantCallbackGroup):
+    """The cameras' callback group. rclpy holds Python's lock while it copies a message, which stalls every operation
+    of the network: at 4K and 30 Hz, reading frames that are then dropped makes it three times slower."""
+
+    def __init__(self, node: Node):
+        super().__init__()
+        self._open, self._seconds = True, deque([0.0], maxlen=5)
+        self._wake = node.create_guard_condition(lambda: None)
+        self._stamps: list[int | None] = [None, None]
+        self._periods, self._was_paused = [0, 0], [False, False]
+
+    def can_execute(self, entity: Any) -> bool:
+        return self._open
+
+    def _reopen(self) -> None:
+        self._open = True
+        self._wake.trigger()
+
+    @contextmanager
+    def paused_for(self, frame_bytes: int) -> Iterator[None]:
+        """Around the work on one pair."""
+        if frame_bytes < LARGE_BYTES:
+            yield
+            return
+        start, timer = time.monotonic(), threading.Timer(_PAUSE_SHARE * median(self._seconds), self._reopen)
+        self._open, self._was_paused = False, [True, True]
+        timer.start()
+        try:
+            yield
+            self._seconds.append(time.monotonic() - start)
+        finally:
+            timer.cancel()
+            self._reopen()
+
+    def unread_before(self, camera: int, stamp: int) -> int:
+        """How many frames, by their stamps, the middleware replaced during a pause. Call with every message."""
+        last, period = self._stamps[camera], self._periods[camera]
+        gap = 0 if last is None else stamp - last
+        after_pause, self._was_paused[camera], self._stamps[camera] = self._was_paused[camera], False, stamp
+        if not after_pause:
+            self._periods[camera] = max(gap, 0)
+        plausible = after_pause and period and 0 < gap < (self._seconds[-1] + 1) * 1e9  # not a jump of the clock
+        return max(round(gap / period) - 1, 0) if plausible else 0
