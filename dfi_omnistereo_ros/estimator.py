@@ -8,7 +8,6 @@ import torch
 from .device_pipeline import CudaPipeline
 from .files import PathLike
 from .geometry.aligner import Aligner
-from .geometry.alignment import Alignment
 from .geometry.health import CameraWatch, check_images
 from .geometry.rectification import Pyramid, Rectifier, Views
 from .geometry.rig import Rig
@@ -18,7 +17,7 @@ from .mapping.validity import read_mask
 from .model.presets import load_for_inference
 from .model.quantized import int8_is_fast, quantize
 from .model.runtime import choose_device, choose_dtype, keep_freed_memory
-from .pipeline import Pipeline, match
+from .pipeline import Pipeline, RectifierCache, match
 from .settings import Filters, check_limits
 
 
@@ -61,7 +60,7 @@ class DepthEstimator:
         self.iterations, self.resolution = iterations or self.conventions.iterations, resolution
         self.filters = filters or Filters()
         self.aligner, self._cameras = Aligner(rig), CameraWatch(rig)
-        self._pipeline = lru_cache(1)(self._build_pipeline)
+        self._rectifier, self._pipeline = RectifierCache(rig, self.conventions), lru_cache(1)(self._build_pipeline)
 
     @torch.inference_mode()
     def __call__(self, top: np.ndarray, bottom: np.ndarray) -> Frame:
@@ -100,14 +99,10 @@ class DepthEstimator:
 
     def pipeline_for(self, shape: tuple[int, int]) -> Pipeline:
         """For images of this height and width, under the present alignment and settings."""
-        alignment = (self.conventions.align and self.aligner.alignment) or Alignment()
-        return self._pipeline(shape, alignment, self.iterations, self.resolution, self.filters)
+        rectifier = self._rectifier(shape, self.aligner.alignment, self.resolution)
+        return self._pipeline(rectifier, self.iterations, self.filters)
 
     @torch.inference_mode()
-    def _build_pipeline(
-        self, shape: tuple[int, int], alignment: Alignment, iterations: int, resolution: float, filters: Filters
-    ) -> Pipeline:
-        width = self.conventions.working_width(self.rig.grid(*shape).width, resolution)
-        rectifier = Rectifier(self.rig, shape, width, self.conventions.band_deg, alignment)
+    def _build_pipeline(self, rectifier: Rectifier, iterations: int, filters: Filters) -> Pipeline:
         parts = (self.network, self.rig, rectifier, self._mask, iterations, filters)
         return CudaPipeline(*parts, compile=self._compile) if self.device.type == "cuda" else Pipeline(*parts)

@@ -1,16 +1,20 @@
 """The steps from two images to a frame, prepared for one image size, alignment and set of filters."""
 
+from functools import lru_cache
+
 import cv2
 import numpy as np
 import torch
 from torch import Tensor
 
 from .errors import InputError
+from .geometry.alignment import Alignment
 from .geometry.rectification import Rectifier, Views
 from .geometry.rig import Rig
 from .geometry.sphere import disparity_from_range, range_from_disparity
 from .mapping.frame import Frame, to_numpy
 from .mapping.validity import mask_on, rows_in_view, trusted
+from .model.config import Conventions
 from .model.network import StereoNetwork
 from .settings import Filters
 
@@ -33,13 +37,23 @@ def predict(network: StereoNetwork, top: Tensor, bottom: Tensor, iterations: int
 def match(
     network: StereoNetwork, top: np.ndarray, bottom: np.ndarray, iterations: int
 ) -> tuple[np.ndarray, np.ndarray]:
-    if top.shape[0] * top.shape[1] > MAX_MATCH_PIXELS:
-        raise InputError(
-            f"match does not scale its input, and its size limit is {MAX_MATCH_PIXELS / 1e6:.0f} megapixels"
-        )
+    if top.shape[0] * top.shape[1] > (limit := MAX_MATCH_PIXELS / network.config.zoom**2):
+        raise InputError(f"match does not scale its input, and its size limit is {limit / 1e6:.1f} megapixels")
     device = next(network.parameters()).device
     disparity, confidence = predict(network, _tensor(top).to(device), _tensor(bottom).to(device), iterations)
     return to_numpy(disparity), to_numpy(confidence)
+
+
+class RectifierCache:
+    """Gives the rectifier that feeds weights as they were trained to be fed: the same one while nothing changes."""
+
+    def __init__(self, rig: Rig, conventions: Conventions):
+        self._rig, self._conventions, self._build = rig, conventions, lru_cache(1)(Rectifier)
+
+    def __call__(self, shape: tuple[int, int], alignment: Alignment | None, resolution: float = 1.0) -> Rectifier:
+        rig, conventions = self._rig, self._conventions
+        width = conventions.working_width(rig.grid(*shape).width, resolution)
+        return self._build(rig, shape, width, conventions.band_deg, (conventions.align and alignment) or Alignment())
 
 
 class Pipeline:

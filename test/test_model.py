@@ -1,4 +1,5 @@
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -13,6 +14,7 @@ from dfi_omnistereo_ros.model.config import LEVELS, SIZES
 from dfi_omnistereo_ros.model.network import StereoNetwork
 from dfi_omnistereo_ros.model.photometric import Residuals
 from dfi_omnistereo_ros.model.presets import WEIGHTS, load_network
+from dfi_omnistereo_ros.model.propagation import DIRECTIONS, Offers
 from dfi_omnistereo_ros.model.transformer import attention
 from dfi_omnistereo_ros.model.volume import correlate
 
@@ -43,6 +45,29 @@ def test_the_photometric_step_points_to_the_match():
     bottom, top = (128 + 60 * torch.sin((rows - shift) / 1.5) for shift in (0, 6.3))
     step = Residuals(torch.cat([bottom, top + 9]))(torch.full((1, 1, 16, 8), 6 / 4))[0, 2:-4, :, 0] / 3
     assert step.mean() == pytest.approx(0.3, abs=0.1)
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_cells_are_offered_the_nearest_sure_disparity_in_each_direction(seed):
+    disparity = torch.rand(1, 1, 40, 50, generator=torch.Generator().manual_seed(seed)) * 31
+    sureness = torch.full_like(disparity, -4)
+    sure = [(12, 25), (33, 25), (20, 0), (20, 26)]  # above, below, left and right of (20, 25)
+    for row, column in [*sure, (2, 25), (20, 40)]:
+        sureness[0, 0, row, column] = 9
+    offers = Offers(disparity, sureness, torch.zeros(1, 40, 50, LEVELS))
+    for direction, (row, column) in enumerate(sure):
+        output = torch.full((1, 2 + DIRECTIONS, 40, 50), -30.0)
+        output[:, 0], output[:, 2 + direction] = 0, 30
+        moved = disparity + offers.decide(output)[0]
+        assert abs(moved[0, 0, 20, 25] - disparity[0, 0, row, column]) < 1e-3
+
+
+def test_a_version_1_checkpoint_computes_what_it_did():
+    """The file and its output were written by the code of that version."""
+    folder = Path(__file__).parent / "data"
+    expected = np.load(folder / "version_1.npz")
+    estimator = DepthEstimator(ALIGNED, folder / "version_1.safetensors", device="cpu", precision="fp32")
+    np.testing.assert_allclose(estimator.match(expected["top"], expected["bottom"]), expected["disparity"], atol=0.01)
 
 
 @pytest.mark.parametrize(("preset", "megabytes"), [("lite", 5)])
@@ -119,17 +144,17 @@ def test_depth_anything_sizes(hidden, layers, neck, fusion, tmp_path):
 
 @pytest.mark.parametrize("damage", ["truncated", "foreign", "newer", "missing", "misshapen", "nan"])
 def test_damaged_checkpoints_are_named(damage, tmp_path):
-    path, name = tmp_path / "a.safetensors", "update.head.0.weight"
+    path, name = tmp_path / "a.safetensors", "front.classify.weight"
     with safe_open(WEIGHTS / "lite.safetensors", "pt") as file:
         tensors, metadata = {key: file.get_tensor(key) for key in file.keys()}, file.metadata()  # noqa: SIM118
     weight = tensors.pop(name)
     tensors |= {"missing": {}, "misshapen": {name: weight[1:]}, "nan": {name: weight * np.nan}}.get(
         damage, {name: weight}
     )
-    save_file(tensors, path, {"foreign": None, "newer": metadata | {"format_version": "2"}}.get(damage, metadata))
+    save_file(tensors, path, {"foreign": None, "newer": metadata | {"format_version": "9"}}.get(damage, metadata))
     if damage == "truncated":
         path.write_bytes(path.read_bytes()[:-1000])
-    cause = {"truncated": "corrupt", "foreign": "not a dfi-omnistereo checkpoint", "newer": "version 2"}.get(
+    cause = {"truncated": "corrupt", "foreign": "not a dfi-omnistereo checkpoint", "newer": "version 9"}.get(
         damage, name
     )
     with pytest.raises(InputError, match=cause):

@@ -24,6 +24,8 @@ from dfi_omnistereo_ros.geometry.sphere import Grid, disparity_from_range
 from dfi_omnistereo_ros.images import write_image
 from dfi_omnistereo_ros.model import checkpoint
 from dfi_omnistereo_ros.model.presets import load_network
+from dfi_omnistereo_ros.training.augment import lowered
+from dfi_omnistereo_ros.training.batches import RenderedSamples
 from dfi_omnistereo_ros.training.losses import photometric_loss, sequence_loss, silog
 from dfi_omnistereo_ros.training.metrics import Scores, frame_figures
 from dfi_omnistereo_ros.training.preparation import build_network, open_data
@@ -124,6 +126,24 @@ def test_losses_worked_out_by_hand():
         estimate = label.clone().requires_grad_()
         silog(estimate, label, mask).backward()
         assert estimate.grad.isfinite().all()
+
+
+def test_the_cache_gives_what_was_rendered_and_each_epoch_visits_all_of_it(tmp_path):
+    data = Data(crop=(32, 32), scenes=3, cache=str(tmp_path / "new"))
+    plain, cached = RenderedSamples(replace(data, cache=None), 0), RenderedSamples(data, 0)
+    for got, expected in zip(cached[1], plain[1], strict=True):
+        np.testing.assert_array_equal(got, expected)
+    first, second = (sorted(cached[index][0].tobytes() for index in epoch) for epoch in (range(3), range(3, 6)))
+    assert first == second and len(list((tmp_path / "new").iterdir())) == 3
+
+
+def test_lowering_the_top_view_keeps_the_labels_true():
+    torch.manual_seed(0)
+    bottom = torch.rand(16, 3, 64, 8)
+    views, label = lowered(torch.stack([bottom.roll(5, 2), bottom]), torch.full((16, 64, 8), 5.0))
+    assert len(label.unique()) > 3
+    for top, original, disparity in zip(views[0], bottom, label[:, 0, 0].long(), strict=True):
+        assert torch.equal(top[:, disparity:], original[:, :-disparity])
 
 
 def test_rendered_labels_say_where_the_match_is():

@@ -111,7 +111,7 @@ class OwnFolder(_Folders):
 
     def __getitem__(self, index: int) -> LabelledPair:
         top, bottom, (depth,) = self._load(index, (1000,))
-        elevations = self.rig.grid(*bottom.shape[:2]).elevations * (-1 if self.rig.bottom.upside_down else 1)
+        elevations = self.rig.grid(*bottom.shape[:2]).elevations * self.rig.bottom.up
         labels, name = (
             Labels(depth, np.degrees(disparity_from_range(depth, elevations, self.rig.baseline))),
             self.names[index],

@@ -50,6 +50,11 @@ class Camera:
     upside_down: bool = False  # turned by 180° about its forward axis
     lenses: tuple[Lens, Lens] | None = None  # front and back, where the image is dual fisheye
 
+    @property
+    def up(self) -> int:
+        """The factor that turns elevations in this camera's image into those about the baseline."""
+        return -1 if self.upside_down else 1
+
 
 @dataclass(frozen=True)
 class Rig:

@@ -40,8 +40,7 @@ def find_floor(points: np.ndarray, camera_height: float = 0.0) -> np.ndarray | N
 def laser_scan(frame: Frame, settings: Settings) -> np.ndarray:
     """BEAMS horizontal ranges from ANGLE_MIN on. +Inf: seen to be free. NaN: unknown, as all are without a floor."""
     grid, stride = frame.grid, max(1, frame.grid.width // 900)
-    up = np.float32(-1 if frame.rig.bottom.upside_down else 1)
-    depth, elevation = frame.depth[::stride, ::stride], grid.elevations[::stride] * up
+    depth, elevation = frame.depth[::stride, ::stride], grid.elevations[::stride] * frame.rig.bottom.up
     azimuth = grid.azimuth(np.arange(0, grid.width, stride)).astype(np.float32)
     cos, sin = np.cos(azimuth), np.sin(azimuth)
     reach, z = depth * np.cos(elevation), depth * np.sin(elevation)

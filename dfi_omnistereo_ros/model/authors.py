@@ -8,7 +8,7 @@ import torch
 from torch import Tensor
 
 from ..errors import InputError
-from .checkpoint import fill, stored_tensors
+from .checkpoint import borrow, fill, stored_tensors
 from .config import SIZES
 from .network import StereoNetwork
 
@@ -129,10 +129,4 @@ def load(path: Path) -> StereoNetwork:
 
 def borrow_head(network: StereoNetwork, path: Path) -> None:
     """Take IGEV-Stereo's weights wherever names and shapes agree, as the paper's stage A does."""
-    tensors = _read(path)
-    slots = {
-        name: slot for name, slot in _slots(network).items() if name in tensors and tensors[name].shape == slot.shape
-    }
-    if not slots:
-        raise InputError(f"{path} shares no tensor with this network")
-    fill(slots, {name: tensors[name] for name in slots}, path)
+    borrow(_slots(network), _read(path), path)

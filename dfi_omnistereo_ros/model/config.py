@@ -39,6 +39,8 @@ class NetworkConfig:
     backbone: str | None = None  # hub name or folder of the foundation model
     backbone_config: dict[str, Any] | None = None  # set where the foundation encoder travels inside the checkpoint
     taps: tuple[int, int, int, int] = (-10, -7, -4, -1)  # transformer blocks that the decoder reads, from the end
+    patch: int = 16  # compact: pixels per patch of the foundation model
+    zoom: int = 1  # above 1, inference matches again at this enlargement, and keeps that result for what is far enough
     wrap: int = 32  # columns borrowed across the ±180° seam, on each side
     limits_px: tuple[float, float] = (0.0, 127.0)
 
@@ -46,11 +48,11 @@ class NetworkConfig:
 _PUBLISHED = NetworkConfig(
     "published", hidden=128, gru_levels=3, taps=(-4, -3, -2, -1), wrap=64, limits_px=(0.048 / 0.1875, 23 / 0.1875)
 )
-_WIDE = NetworkConfig("compact", hidden=64, gru_levels=2, features=64, aggregation=(96, 128, 192), depth=2)
+_COMPACT = NetworkConfig("compact", hidden=32, gru_levels=1)
 _HELVIPAD = Conventions(iterations=22, fixed_width=True, band_deg=(-42.0, 54.0))
 
 SIZES: dict[str, tuple[NetworkConfig, Conventions]] = {
-    "lite": (NetworkConfig("compact", hidden=32, gru_levels=1), Conventions(iterations=2)),
-    "small": (replace(_WIDE, backbone="facebook/dinov2-small"), Conventions(iterations=4)),
+    "lite": (_COMPACT, Conventions(iterations=2)),
+    "small": (replace(_COMPACT, backbone="facebook/dinov2-small", patch=32, zoom=2), Conventions(iterations=3)),
     "helvipad": (replace(_PUBLISHED, backbone="depth-anything/Depth-Anything-V2-Base-hf"), _HELVIPAD),
 }

@@ -14,3 +14,5 @@ class Evidence(NamedTuple):
     guide: Tensor  # image features that steer the upsampling
     logits: list[Tensor]  # B × h × w × LEVELS scores that training supervises
     initial_mask: Tensor | None = None  # upsampling weights for the initial disparity, in training
+    sureness: Tensor | None = None  # compact: B × 1 × h × w logits that `disparity` is right
+    similarity: Tensor | None = None  # compact: the B × h × w × LEVELS volume

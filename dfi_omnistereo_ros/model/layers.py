@@ -13,6 +13,13 @@ def conv(inputs: int, outputs: int, kernel: int = 3, stride: int = 1, bias: bool
     return nn.Conv2d(inputs, outputs, kernel, stride, kernel // 2, bias=bias)
 
 
+def planar(layer: nn.Conv2d, x: Tensor) -> Tensor:
+    """A 1 × 1 convolution with one plane per output channel: work across few channels is far faster so."""
+    assert layer.bias is not None
+    weight = layer.weight.flatten(1).expand(len(x), -1, -1)
+    return torch.baddbmm(layer.bias[:, None], weight, x.flatten(2)).unflatten(2, x.shape[2:])
+
+
 def resize(x: Tensor, size: Sequence[int]) -> Tensor:
     return F.interpolate(x, tuple(size), mode="bilinear", align_corners=True)
 

@@ -3,15 +3,19 @@
 from typing import NamedTuple
 
 import torch
+import torch.nn.functional as F
 from torch import Tensor, nn
 
 from ..errors import InputError
 from .compact import CompactFrontEnd
 from .config import CELL, SIZE_MULTIPLE, Conventions, NetworkConfig
 from .layers import Block, conv
+from .propagation import Offers
 from .published import PublishedFrontEnd
 from .update import Update
 from .upsampling import CompactMask, PublishedMask, upsample
+
+_ZOOM_HANDICAP = 2.0  # logits: the enlarged pass judges itself by a finer tolerance
 
 
 class Prediction(NamedTuple):
@@ -21,6 +25,7 @@ class Prediction(NamedTuple):
     trust: Tensor  # B × H × W logits of the confidence
     sequence: list[Tensor]  # every estimate, from the initial one to `disparity`
     logits: list[Tensor]  # B × H/4 × W/4 × LEVELS
+    cells: list[tuple[Tensor, Tensor]]  # compact, per iteration: B × H/4 × W/4 pixels, and logits that they are right
 
 
 class StereoNetwork(nn.Module):
@@ -45,6 +50,18 @@ class StereoNetwork(nn.Module):
 
     def forward(self, top: Tensor, bottom: Tensor, iterations: int, cyclic: bool = True) -> Prediction:
         """B × 3 × H × W images of any size, 0..255. `cyclic` says that the first column follows the last."""
+        whole, zoom = self._match(top, bottom, iterations, cyclic), self.config.zoom
+        if self.training or zoom == 1:
+            return whole
+        enlarged = self._match(_enlarged(top, zoom), _enlarged(bottom, zoom), iterations, cyclic)
+        # The middle of each block is taken, not its mean, which would lie between the surfaces at an edge.
+        disparity, trust = (x[:, zoom // 2 :: zoom, zoom // 2 :: zoom] for x in enlarged[:2])
+        in_range = whole.disparity < self.config.limits_px[1] / zoom - 2 * CELL
+        better = in_range & (trust > whole.trust - _ZOOM_HANDICAP)
+        trust = torch.where(better, trust, whole.trust)
+        return Prediction(torch.where(better, disparity / zoom, whole.disparity), trust, [], [], [])
+
+    def _match(self, top: Tensor, bottom: Tensor, iterations: int, cyclic: bool) -> Prediction:
         height, width = bottom.shape[2:]
         margin = self.config.wrap if cyclic else 0
         evidence = self.front(_padded(torch.cat([bottom, top]), margin), margin, self.conventions.search_direction)
@@ -58,10 +75,19 @@ class StereoNetwork(nn.Module):
 
         disparity, hidden = evidence.disparity.clamp(low / CELL, high / CELL), evidence.hidden
         estimates, masks = [disparity], [evidence.initial_mask]
+        sureness, judged = evidence.sureness, []
         for step in range(iterations):
             disparity = disparity.detach()
-            hidden, change = self.update(hidden, evidence.context, evidence.look_up(disparity), disparity)
+            costs = evidence.look_up(disparity)
+            if sureness is None or evidence.similarity is None:
+                hidden, change = self.update(hidden, evidence.context, costs, disparity)
+            else:
+                offers = Offers(disparity, sureness.detach(), evidence.similarity.detach())
+                hidden, output = self.update(hidden, evidence.context, costs, disparity, offers.cues)
+                change, sureness = offers.decide(output)
             disparity = (disparity + change).clamp(low / CELL, high / CELL)
+            if self.training and sureness is not None:
+                judged.append((disparity[:, 0] * CELL, sureness[:, 0]))
             if self.training and step < iterations - 1:
                 estimates.append(disparity)
                 masks.append(self.mask(hidden[0], evidence.guide)[0] if self.config.family == "published" else None)
@@ -70,11 +96,12 @@ class StereoNetwork(nn.Module):
         if trust is None:
             trust = _settledness(change.detach())
         if not self.training:
-            return Prediction(result, cropped(trust), [], [])
+            return Prediction(result, cropped(trust), [], [], [])
         earlier = [full_size(x, mask.detach() if own is None else own) for x, own in zip(estimates, masks, strict=True)]
         cells = (slice(None), slice(height // CELL), slice(margin // CELL, (margin + width) // CELL))
         logits = [x[cells] for x in evidence.logits]
-        return Prediction(result, cropped(trust), [*earlier, result], logits)
+        judged = [(estimate[cells], sure[cells]) for estimate, sure in judged]
+        return Prediction(result, cropped(trust), [*earlier, result], logits, judged)
 
     def channels_last(self) -> "StereoNetwork":
         for parameter in self.parameters():
@@ -88,6 +115,10 @@ class StereoNetwork(nn.Module):
             if isinstance(module, Block):
                 module.fold()
         return self.requires_grad_(False).to(device, dtype).channels_last()
+
+
+def _enlarged(images: Tensor, zoom: int) -> Tensor:
+    return F.interpolate(images.float(), scale_factor=float(zoom), mode="bicubic")
 
 
 def _settledness(change: Tensor) -> Tensor:

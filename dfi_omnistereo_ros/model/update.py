@@ -7,8 +7,9 @@ import torch.nn.functional as F
 from torch import Tensor, nn
 
 from .config import NetworkConfig
-from .layers import conv, neighbour_steps, resize
+from .layers import conv, neighbour_steps, planar, resize
 from .photometric import CUES
+from .propagation import DIRECTIONS, OFFER_CUES
 from .volume import TAPS
 
 
@@ -36,17 +37,42 @@ class ConvGru(nn.Module):
         return torch.lerp(state, (q if context is None else q.add_(context[:, 2 * width :])).tanh_(), z)
 
 
+class FromPlanes(nn.Linear):
+    """A 1 × 1 convolution from one plane per channel to channels-last, without a copy between the layouts."""
+
+    def __init__(self, inputs: int, outputs: int):
+        super().__init__(inputs, outputs, bias=False)
+
+    def forward(self, x: Tensor) -> Tensor:
+        return torch.bmm(x.flatten(2).mT, self.weight.T.expand(len(x), -1, -1)).mT.unflatten(2, x.shape[2:])
+
+
+class CompactHead(nn.Module):
+    """Gives what `Offers.decide` takes."""
+
+    def __init__(self, width: int):
+        super().__init__()
+        self.state, self.offers = conv(width, width, 1), FromPlanes(OFFER_CUES, width)
+        self.output = conv(width, 2 + DIRECTIONS, 1)
+        assert self.output.bias is not None
+        nn.init.constant_(self.output.bias[2:], -4.0)  # most cells should keep their own disparity
+
+    def forward(self, state: Tensor, cues: Tensor) -> Tensor:
+        return planar(self.output, self.state(state).add_(self.offers(cues)).relu_())
+
+
 class CompactMotion(nn.Module):
     """Sees the disparity only as steps to its neighbours, so what it learns holds at every distance."""
 
     def __init__(self, width: int):
         super().__init__()
         self.mix, self.spread = conv(2 * TAPS + CUES + 9, width, 1), conv(width, width)
+        self.offers = FromPlanes(OFFER_CUES, width)
 
-    def forward(self, costs: list[Tensor], disparity: Tensor) -> Tensor:
+    def forward(self, costs: list[Tensor], disparity: Tensor, cues: Tensor) -> Tensor:
         steps = neighbour_steps(disparity, "replicate").clamp(-2, 2).permute(0, 2, 3, 1)
         x = torch.cat([*costs, steps.to(costs[0].dtype)], dim=-1).permute(0, 3, 1, 2)
-        return self.spread(self.mix(x).relu_()).relu_()
+        return self.spread(self.mix(x).add_(self.offers(cues)).relu_()).relu_()
 
 
 class PublishedMotion(nn.Module):
@@ -95,19 +121,15 @@ class Update(nn.Module):
         self.grus = nn.ModuleList(
             ConvGru(width, width * (1 if level == levels - 1 else 2), 3 if published else 1) for level in range(levels)
         )
-        self.head = (
-            nn.Sequential(conv(width, 256), nn.ReLU(True), ThinConv(256))
-            if published
-            else nn.Sequential(conv(width, width, 1), nn.ReLU(True), conv(width, 1, 1))
-        )
+        self.head = nn.Sequential(conv(width, 256), nn.ReLU(True), ThinConv(256)) if published else CompactHead(width)
 
     def forward(
-        self, hidden: list[Tensor], context: list[Tensor] | None, costs: list[Tensor], disparity: Tensor
+        self, hidden: list[Tensor], context: list[Tensor] | None, costs: list[Tensor], disparity: Tensor, *cues: Tensor
     ) -> tuple[list[Tensor], Tensor]:
-        """Returns the new states, updated from coarse to fine, and the change of disparity."""
+        """Returns the new states, updated from coarse to fine, and the head's output. `cues` are those of `Offers`."""
         hidden = list(hidden)
         for level in reversed(range(len(hidden))):
-            finer = _pool(hidden[level - 1]) if level else self.motion(costs, disparity)
+            finer = _pool(hidden[level - 1]) if level else self.motion(costs, disparity, *cues)
             coarser = [resize(x, finer.shape[2:]).to(finer.dtype) for x in hidden[level + 1 : level + 2]]
             hidden[level] = self.grus[level](hidden[level], [finer, *coarser], context[level] if context else None)
-        return hidden, self.head(hidden[0]).float()
+        return hidden, self.head(hidden[0], *cues).float()

@@ -5,7 +5,7 @@ import torch.nn.functional as F
 from torch import Tensor, nn
 
 from .config import CELL, NetworkConfig
-from .layers import Block, conv, neighbour_steps
+from .layers import Block, conv, neighbour_steps, planar
 
 PIXELS = CELL * CELL
 
@@ -15,14 +15,10 @@ def upsample(disparity: Tensor, mask: Tensor, padding: str) -> Tensor:
     weights = mask.contiguous().unflatten(1, (9, PIXELS)).softmax(1)
     # Steps from the centre are small wherever precision matters, so 16 bits hold them.
     steps = neighbour_steps(disparity, padding).to(weights.dtype, memory_format=torch.contiguous_format)
-    return F.pixel_shuffle((disparity + (weights * steps[:, :, None]).sum(1)) * CELL, CELL)[:, 0]
-
-
-def _planar(layer: nn.Conv2d, x: Tensor) -> Tensor:
-    """A 1 × 1 convolution with one plane per output channel: `upsample` runs five times faster on that layout."""
-    assert layer.bias is not None
-    weight = layer.weight.flatten(1).expand(len(x), -1, -1)
-    return torch.baddbmm(layer.bias[:, None], weight, x.flatten(2)).unflatten(2, x.shape[2:])
+    blend = weights[:, 0] * steps[:, :1]
+    for neighbour in (1, 2, 3, 5, 6, 7, 8):  # the centre's step is 0
+        blend.addcmul_(weights[:, neighbour], steps[:, neighbour, None])
+    return F.pixel_shuffle(torch.add(disparity * CELL, blend, alpha=CELL), CELL)[:, 0]
 
 
 class CompactMask(nn.Module):
@@ -37,7 +33,7 @@ class CompactMask(nn.Module):
 
     def forward(self, state: Tensor, guide: Tensor) -> tuple[Tensor, Tensor | None]:
         x = self.state(state).add_(self.guide(guide)).relu_()
-        return _planar(self.blend, x), F.pixel_shuffle(_planar(self.trust, x), CELL)[:, 0]
+        return planar(self.blend, x), F.pixel_shuffle(planar(self.trust, x), CELL)[:, 0]
 
 
 def _up(inputs: int, outputs: int, bias: bool = False) -> nn.ConvTranspose2d:

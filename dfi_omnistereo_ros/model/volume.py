@@ -73,8 +73,12 @@ def expected_level(logits: Tensor) -> Tensor:
     return (logits.float().softmax(-1) * levels).sum(-1)[:, None]
 
 
-def peak_level(logits: Tensor) -> Tensor:
-    """As `expected_level`, over the three levels around the peak: a mean of two surfaces lies on neither."""
-    first = (logits.argmax(-1, keepdim=True) - 1).clamp_(0, LEVELS - 3)
-    weights = window(logits, first, 3).float().permute(0, 3, 1, 2).contiguous().softmax(1)
-    return first.permute(0, 3, 1, 2) + weights[:, 1:2] + 2 * weights[:, 2:]
+def peak_level(probabilities: Tensor) -> tuple[Tensor, Tensor]:
+    """As `expected_level`, over the three levels around the peak: a mean of two surfaces lies on neither.
+
+    Also returns the logit of those levels' share.
+    """
+    first = (probabilities.max(-1, keepdim=True).indices - 1).clamp_(0, LEVELS - 3)
+    weights = window(probabilities, first, 3).float().permute(0, 3, 1, 2).contiguous()
+    share = weights.sum(1, keepdim=True)
+    return first.permute(0, 3, 1, 2) + (weights[:, 1:2] + 2 * weights[:, 2:]) / share, share.logit(eps=0.01)

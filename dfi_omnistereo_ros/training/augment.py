@@ -62,6 +62,17 @@ def unmatched(views: Tensor, label: Tensor) -> tuple[Tensor, Tensor]:
     return views, torch.where((blots[1] | everywhere[0])[:, 0], torch.inf, label)
 
 
+def lowered(views: Tensor, label: Tensor) -> tuple[Tensor, Tensor]:
+    """Move the top view down, which adds to every disparity: far things too are then seen at all levels."""
+    height = views.shape[3]
+    shift = torch.where(
+        _chance(views, 0.35), _uniform(views, 0, height / 6), _uniform(views, 0, 4) * _chance(views, 0.5)
+    )
+    shift = shift[0].long()
+    rows = (torch.arange(height, device=views.device)[:, None] - shift).abs()
+    return torch.stack([views[0].gather(2, rows.expand_as(views[0])), views[1]]), label + shift[:, 0]
+
+
 def augment(top: Tensor, bottom: Tensor, label: Tensor, kind: str) -> tuple[Tensor, Tensor, Tensor]:
     """B × H × W × 3 uint8 images → B × 3 × H × W."""
     views = torch.stack([top, bottom]).permute(0, 1, 4, 2, 3).contiguous() / 255
@@ -70,7 +81,7 @@ def augment(top: Tensor, bottom: Tensor, label: Tensor, kind: str) -> tuple[Tens
     elif kind == "cameras":
         mirrored = _chance(views, 0.5)
         views, label = torch.where(mirrored, views.flip(4), views), torch.where(mirrored[0, :, 0], label.flip(2), label)
-        views, label = unmatched(views, label)
+        views, label = unmatched(*lowered(views, label))
         views = camera_faults(jitter(views, hue=0.5))
     views = (views * 255).round().to(torch.uint8)
     return views[0], views[1], label

@@ -82,7 +82,7 @@ class BagEvaluation:
 
     def _score(self, truth: np.ndarray, result: Result) -> None:
         frame, labelled = result.frame, np.isfinite(truth)
-        elevations = frame.grid.elevations * (-1 if frame.rig.bottom.upside_down else 1)
+        elevations = frame.grid.elevations * frame.rig.bottom.up
         predicted, labels = (
             Labels(depth, np.degrees(disparity_from_range(depth, elevations, frame.rig.baseline)))
             for depth in (frame.depth, truth)

@@ -3,22 +3,27 @@
 import itertools
 import os
 import threading
-from collections.abc import Generator, Iterator
+from collections.abc import Generator, Iterator, Sequence
+from operator import itemgetter
+from pathlib import Path
 from queue import Queue
 from typing import Protocol
 
 import cv2
 import numpy as np
 import torch
+from safetensors.numpy import load_file, save_file
 from torch import Tensor
 from torch.utils.data import DataLoader
 
 from ..errors import InputError
+from ..files import atomic
 from .recipe import Data
 
 Batch = tuple[Tensor, Tensor, Tensor]  # top and bottom (N × H × W × 3 uint8), label (N × H × W pixels)
 Batches = Generator[Batch, None, None]
 _SCENES_PER_ATLAS = 500
+_PARTS = ("top", "bottom", "label")
 
 
 class Samples(Protocol):
@@ -35,12 +40,22 @@ class RenderedSamples:
         from ..data.scenes.crops import VIEWS_PER_SCENE, render_scene
 
         self._render, self._crop, self._seed = render_scene, data.crop or (), seed
+        self._cache = Path(data.cache).expanduser() if data.cache else None
         self._scenes = max(1, round(data.scenes * data.fraction))
         self.group, self.count = VIEWS_PER_SCENE, VIEWS_PER_SCENE * self._scenes
 
     def __getitem__(self, index: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        scene = index % self._scenes
-        return self._render(scene, (self._seed % 2**20 << 20) + scene // _SCENES_PER_ATLAS, self._crop)
+        epoch, scene = divmod(index, self._scenes)
+        if epoch and self._cache:  # rendering goes in order, as neighbours share an atlas; reading need not
+            scene = int(np.random.default_rng(epoch).permutation(self._scenes)[scene])
+        atlas = (self._seed % 2**20 << 20) + scene // _SCENES_PER_ATLAS
+        if self._cache is None:
+            return self._render(scene, atlas, self._crop)
+        path = self._cache / f"{'x'.join(map(str, self._crop))}_{self._seed}_{scene}.safetensors"
+        if not path.exists():
+            with atomic(path) as scratch:
+                save_file(dict(zip(_PARTS, self._render(scene, atlas, self._crop), strict=True)), scratch)
+        return itemgetter(*_PARTS)(load_file(path))
 
 
 class _Guarded(torch.utils.data.Dataset):
@@ -80,13 +95,17 @@ def fresh_batches(groups: Iterator[Batch], size: int, device: torch.device) -> B
         yield top, bottom, label
 
 
+def _drawn(pool: Sequence[Tensor], filled: int, size: int) -> Batch:
+    chosen = torch.randint(filled, (size,), device=pool[0].device)
+    return pool[0][chosen], pool[1][chosen], pool[2][chosen]
+
+
 def cached_batches(groups: Iterator[Batch], size: int, device: torch.device, count: int) -> Batches:
     """For data that fits the pool whole: it is loaded once."""
     pool = next(fresh_batches(groups, count, device))
     del groups  # ends the workers
     while True:
-        chosen = torch.randint(count, (size,), device=device)
-        yield pool[0][chosen], pool[1][chosen], pool[2][chosen]
+        yield _drawn(pool, count, size)
 
 
 def pooled_batches(groups: Iterator[Batch], size: int, device: torch.device, capacity: int) -> Batches:
@@ -117,8 +136,7 @@ def pooled_batches(groups: Iterator[Batch], size: int, device: torch.device, cap
                 for store, part in zip(pool, group, strict=True):
                     store[slots] = part.to(device)
                 received += len(slots)
-            chosen = torch.randint(min(received, capacity), (size,), device=device)
-            yield pool[0][chosen], pool[1][chosen], pool[2][chosen]
+            yield _drawn(pool, min(received, capacity), size)
     finally:
         done.set()
         while not arrivals.empty():

@@ -9,43 +9,41 @@ import torch
 from ..data.labelled import LabelledPair, LabelledSet, Labels
 from ..errors import RigError
 from ..geometry.aligner import Aligner
-from ..geometry.alignment import Alignment
 from ..geometry.rectification import Pyramid, Rectifier, Views, regridded
 from ..geometry.rig import Rig
 from ..geometry.sphere import disparity_from_range
 from ..mapping.frame import Frame
 from ..model.config import Conventions
 from ..model.network import StereoNetwork
-from ..pipeline import Pipeline
+from ..pipeline import Pipeline, RectifierCache
 
 
 class LenientRectifier:
     """Aligns an uncalibrated rig where the weights want that. A frame that fails keeps the last alignment."""
 
     def __init__(self, rig: Rig, conventions: Conventions):
-        self._rig, self._conventions, self._aligner = rig, conventions, Aligner(rig)
-        self._rectifier = lru_cache(1)(Rectifier)
+        self._aligner, self._rectifier = Aligner(rig), RectifierCache(rig, conventions)
+        self._aligns = conventions.align and rig.rotation_deg is None
 
     def __call__(self, top: np.ndarray, bottom: np.ndarray) -> tuple[Rectifier, Views]:
-        views, shape, conventions = (Pyramid(top), Pyramid(bottom)), bottom.shape[:2], self._conventions
-        if conventions.align and self._rig.rotation_deg is None:
+        views = Pyramid(top), Pyramid(bottom)
+        if self._aligns:
             with suppress(RigError):
                 self._aligner.update(views)
-        alignment = (conventions.align and self._aligner.alignment) or Alignment()
-        width = conventions.working_width(self._rig.grid(*shape).width)
-        return self._rectifier(self._rig, shape, width, conventions.band_deg, alignment), views
+        return self._rectifier(bottom.shape[:2], self._aligner.alignment), views
 
 
 class DensePredictor:
     def __init__(self, network: StereoNetwork, frames: LabelledSet, iterations: int | None = None):
-        self._network, self._frames, self._iterations = network, frames, iterations or network.conventions.iterations
-        self._rectify = LenientRectifier(frames.rig, network.conventions)
+        self._frames, self._rectify = frames, LenientRectifier(frames.rig, network.conventions)
+        steps = iterations or network.conventions.iterations
+        self._pipeline = lru_cache(1)(lambda rectifier: Pipeline(network, frames.rig, rectifier, None, steps, None))
 
     @torch.no_grad()
     def __call__(self, pair: LabelledPair) -> tuple[Labels, Frame]:
         """A prediction on the labels' pixels, in the labels' convention."""
         rig, (rectifier, views) = self._frames.rig, self._rectify(pair.top, pair.bottom)
-        frame = Pipeline(self._network, rig, rectifier, None, self._iterations, None)(views)
+        frame = self._pipeline(rectifier)(views)
         grid = rig.grid(*pair.bottom.shape[:2])
         depth, disparity = (regridded(values, frame.grid, grid) for values in (frame.depth, frame.disparity))
         if self._frames.legacy:

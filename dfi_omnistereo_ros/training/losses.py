@@ -10,6 +10,7 @@ from .recipe import Recipe
 
 SILOG_LAMBDA = 0.85
 _THIN_PX = 12
+_CUT_OFF_WEIGHT = 0.15
 MAX_LABEL_PX = CELL * (LEVELS - 1)  # beyond this nothing can be matched, and only the confidence learns
 
 
@@ -84,10 +85,18 @@ def total_loss(prediction: Prediction, label: Tensor, recipe: Recipe) -> tuple[T
     labelled, valid = ~label.isnan(), label <= MAX_LABEL_PX
     label = label.nan_to_num(0.0).clamp(0, 2 * MAX_LABEL_PX)
     weights = valid * (1 + (recipe.thin_weight - 1) * _thin(label))
+    if recipe.data.crop:  # whose edge hides matches that a whole frame would show
+        rows = torch.arange(label.shape[1], device=label.device)[:, None]
+        weights = torch.where(rows + label < label.shape[1], weights, weights * _CUT_OFF_WEIGHT)
     loss = sequence_loss(prediction.sequence, label, weights, recipe.stage, recipe.silog_offset_px)
     scale = 1.0 if recipe.stage == "A" else 0.05  # SILog is that much smaller than L1
     for weight, logits in zip((0.3, 1.0), prediction.logits, strict=False):
         loss = loss + scale * weight * volume_loss(logits, label, weights)
     if prediction.trust.requires_grad:
         loss = loss + scale * trust_loss(prediction.trust, prediction.disparity, label, labelled)
+    centres = (slice(None), slice(CELL // 2, None, CELL), slice(CELL // 2, None, CELL))
+    for estimate, sureness in prediction.cells:
+        height, width = estimate.shape[1:]
+        known = (x[centres][:, :height, :width] for x in (label, labelled))
+        loss = loss + scale * 0.3 * trust_loss(sureness, estimate, *known)
     return loss, _mean((prediction.disparity.detach() - label).abs(), valid)

@@ -5,6 +5,7 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
+from ..model.checkpoint import borrow, stored_tensors
 from ..model.config import SIZES, Conventions
 from ..model.network import StereoNetwork
 from ..model.presets import load_network
@@ -23,10 +24,12 @@ def build_network(recipe: Recipe) -> StereoNetwork:
         if recipe.backbone:
             config = replace(config, backbone=None if recipe.backbone == "none" else recipe.backbone)
         network = StereoNetwork(config, conventions)
-    if recipe.head_from:
+    if recipe.head_from and network.config.family == "published":
         from ..model import authors
 
         authors.borrow_head(network, Path(recipe.head_from).expanduser())
+    elif recipe.head_from:
+        borrow(stored_tensors(network), stored_tensors(load_network(recipe.head_from)), recipe.head_from)
     data = recipe.data
     network.conventions = replace(network.conventions, labels=data.labels, align=data.align or data.kind != "helvipad")
     return network

@@ -19,6 +19,7 @@ class Data:
     align: bool = False  # helvipad: align each pair before matching (a folder's pairs always are)
     fraction: float = 1.0  # share of the training frames or scenes that is used
     scenes: int = 1_000_000  # rendered: how many there are, with four views each
+    cache: str | None = None  # rendered: a folder that keeps the samples, so that each is rendered once
     crop: tuple[int, int] | None = None  # height and width; whole frames if null
     pool: int = 0  # keep this many recent samples on the device and draw batches from them, never waiting for new ones
     augment: Literal["none", "paper", "cameras"] = (
@@ -33,6 +34,8 @@ class Data:
             raise InputError("path is needed for all data but rendered, and only for those")
         if (self.kind == "bag") != bool(self.rig):
             raise InputError("rig is needed for a bag, and only for that")
+        if self.cache and self.kind != "rendered":
+            raise InputError("cache is for rendered data only")
         if self.kind == "rendered" and not self.crop:
             raise InputError("rendered data needs a crop")
         if self.crop and any(side < 32 or side % 32 for side in self.crop):
@@ -47,7 +50,7 @@ class Recipe:
     size: Literal["lite", "small", "helvipad"] | None = None  # start a new network of this preset's design ...
     start_from: str | None = None  # ... or fine-tune this preset or checkpoint
     backbone: str | None = None  # with size: another foundation model, by hub name or folder, or "none"
-    head_from: str | None = None  # with size helvipad: IGEV-Stereo weights, taken where names and shapes agree
+    head_from: str | None = None  # with size: weights to take where they fit; IGEV-Stereo's for helvipad
     stage: Literal["A", "B"] = "A"  # A: L1 loss, foundation model frozen. B: SILog loss, its decoder trained too
     new_decoder: bool = False  # train the decoder in stage A as well, as one that is not pretrained needs
     data: Data = field(default_factory=lambda: Data(crop=(384, 320)))

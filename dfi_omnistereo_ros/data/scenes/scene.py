@@ -47,7 +47,9 @@ class Builder:
         colour = mean if contrast > 0.7 else 0.15 + 0.8 * random_colour(rng)
         gloss = log_uniform(rng, 0.03, 0.35) if rng.random() < self.gloss else 0.0
         turn = rng.uniform(0, np.pi) if rng.random() < 0.3 else rng.integers(2) * np.pi / 2
-        return Material(texture, colour - contrast * mean, contrast, size * log_uniform(rng, 0.4, 4), gloss, 0.0, turn)
+        wallpaper = rng.random() < 0.1  # repeats within the search range
+        tile = size * (log_uniform(rng, 0.04, 0.3) if wallpaper else log_uniform(rng, 0.4, 4))
+        return Material(texture, colour - contrast * mean, contrast, tile, gloss, 0.0, turn)
 
     def add(
         self, shape: np.ndarray, centre: Vector, size: Vector, material: Material, turn: Vector = (0, 0, 0)
