@@ -1,6 +1,6 @@
 """The steps from two images to a frame, prepared for one image size, alignment and set of filters."""
 
-from functools import lru_cache
+from functools import lru_cache, partial
 
 import cv2
 import numpy as np
@@ -48,12 +48,12 @@ class RectifierCache:
     """Gives the rectifier that feeds weights as they were trained to be fed: the same one while nothing changes."""
 
     def __init__(self, rig: Rig, conventions: Conventions):
-        self._rig, self._conventions, self._build = rig, conventions, lru_cache(1)(Rectifier)
+        self._rig, self._conventions, self._build = rig, conventions, lru_cache(1)(partial(Rectifier, rig))
 
     def __call__(self, shape: tuple[int, int], alignment: Alignment | None, resolution: float = 1.0) -> Rectifier:
         rig, conventions = self._rig, self._conventions
         width = conventions.working_width(rig.grid(*shape).width, resolution)
-        return self._build(rig, shape, width, conventions.band_deg, (conventions.align and alignment) or Alignment())
+        return self._build(shape, width, conventions.band_deg, (conventions.align and alignment) or Alignment())
 
 
 class Pipeline:

@@ -1,16 +1,16 @@
-# Stage B of `small`.
+# Stage B of the shipped `small` weights, in one process.
 start_from: runs/small_a/last.safetensors
 stage: B
-data: {kind: rendered, crop: [384, 320], pool: 6000}
-steps: 3000
-batch: 16
+data: {kind: rendered, crop: [256, 192], scenes: 8000, cache: runs/scenes}
+steps: 300
+batch: 6
 optimizer: muon
-learning_rate: 1.0e-4
+learning_rate: 5.0e-5
 decoder_rate_divisor: 50
 weight_decay: 0.03
-thin_weight: 4
+thin_weight: 2
 silog_offset_px: 8
 freeze_norms: true
-workers: 7
-validate_every: 10000
-seed: 2
+workers: 0
+validate_every: 100000
+seed: 11

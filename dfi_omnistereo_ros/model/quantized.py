@@ -50,5 +50,6 @@ def quantize(update: Update) -> None:
         width = gru.candidate.out_channels
         motion = range(width, 2 * width) if level == 0 else range(0)
         gru.gates, gru.candidate = StateConv(gru.gates, motion), StateConv(gru.candidate, motion)
+    assert isinstance(update.head, nn.Sequential)
     assert isinstance(update.head[0], nn.Conv2d)
     update.head[0] = StateConv(update.head[0])

@@ -57,9 +57,9 @@ def volume_loss(logits: Tensor, label: Tensor, valid: Tensor) -> Tensor:
 
 
 def trust_loss(trust: Tensor, estimate: Tensor, label: Tensor, labelled: Tensor) -> Tensor:
-    """Confidence learns the chance that the error is under one pixel plus 1% of the disparity."""
+    """Confidence learns 1 / (1 + e²), with the error e in units of one pixel plus 1% of the disparity."""
     error = (estimate.detach() - label).abs() / (1 + 0.01 * label)
-    return _mean(F.binary_cross_entropy_with_logits(trust.float(), 1 / (1 + error**4), reduction="none"), labelled)
+    return _mean(F.binary_cross_entropy_with_logits(trust.float(), 1 / (1 + error**2), reduction="none"), labelled)
 
 
 def _census(grey: Tensor) -> Tensor:

@@ -31,7 +31,7 @@ def render_scene(seed: int, atlas_seed: int, size: Sequence[int]) -> tuple[np.nd
     """VIEWS_PER_SCENE stacked samples: top and bottom (V × H × W × 3 uint8) and disparity (V × H × W pixels)."""
     rng = np.random.default_rng([seed, atlas_seed])
     layout = _LAYOUTS[rng.integers(len(_LAYOUTS))]
-    scene = layout(Builder(rng, _atlas(atlas_seed), plainness=rng.uniform(0.1, 0.55), gloss=rng.uniform(0, 0.25)))
+    scene = layout(Builder(rng, _atlas(atlas_seed), plainness=rng.uniform(0.1, 0.65), gloss=rng.uniform(0, 0.25)))
     views = [_view(scene, rng, size, outdoors=layout is layouts.street) for _ in range(VIEWS_PER_SCENE)]
     top, bottom, disparity = (np.stack(part) for part in zip(*views, strict=True))
     return top, bottom, disparity

@@ -100,9 +100,10 @@ def street(builder: Builder) -> Scene:
 def jumble(builder: Builder) -> Scene:
     """Shapes afloat at every angle: nothing here can be guessed from one view."""
     rng, reach = builder.rng, log_uniform(builder.rng, 2.5, 8)
-    for _ in range(rng.integers(70, 220)):
-        towards, distance = rng.normal(size=3), rng.uniform(0.3, 1) * reach
-        size = distance * log_uniform(rng, 0.1, 0.75) * rng.uniform(0.3, 1, 3)
+    nearest = rng.uniform(0.3, 0.7)
+    for _ in range(rng.integers(60, 220)):
+        towards, distance = rng.normal(size=3), rng.uniform(nearest, 1.1) * reach
+        size = distance * log_uniform(rng, 0.1, 0.9) * rng.uniform(0.3, 1, 3)
         kind, shape = rng.random(), random_shape(rng)
         if kind < 0.12:
             shape, size = CYLINDER, distance * np.r_[[log_uniform(rng, 0.004, 0.04)] * 2, rng.uniform(0.3, 1.2)]

@@ -9,6 +9,7 @@ from embreex.rtcore_scene import EmbreeScene
 from numpy.random import Generator
 from scipy.spatial.transform import Rotation
 
+from .shapes import BOX
 from .textures import Atlas, log_uniform, random_colour
 
 Vector = Sequence[float] | np.ndarray
@@ -69,6 +70,19 @@ def _unit(vectors: np.ndarray) -> np.ndarray:
     return vectors / (np.linalg.norm(vectors, axis=-1, keepdims=True) + 1e-20)
 
 
+def _corner_normals(corners: np.ndarray, areas: np.ndarray, curved: np.ndarray) -> np.ndarray:
+    """N × 3 × 3, blended where faces meet at a shallow angle: facets would give plain things a texture to match.
+
+    `areas` are the N faces' normals, scaled by their size.
+    """
+    own = np.repeat(_unit(areas)[:, None], 3, axis=1)
+    vertex = np.unique(np.rint(corners[curved] * 5e3).astype(np.int64) @ [1, 1 << 21, 1 << 42], return_inverse=True)[1]
+    sums = np.stack([np.bincount(vertex.ravel(), part.repeat(3)) for part in areas[curved].T], axis=-1)
+    blended = _unit(sums)[vertex.reshape(-1, 3)]
+    own[curved] = np.where((blended * own[curved]).sum(-1, keepdims=True) > 0.75, blended, own[curved])
+    return own
+
+
 class Scene:
     """Vectors are 3 × N inside this class, so that NumPy works on whole rows."""
 
@@ -78,12 +92,16 @@ class Scene:
         corners = np.concatenate([part for part, _ in builder.parts]).astype(np.float32)
         self._embree = EmbreeScene(robust=True)
         TriangleMesh(self._embree, corners)
-        owner = np.repeat(np.arange(len(builder.parts)), [len(part) for part, _ in builder.parts])
+        faces = np.array([len(part) for part, _ in builder.parts])
+        owner = np.repeat(np.arange(len(faces)), faces)
         rows = [
             (m.texture, *m.base, m.contrast, m.gloss, m.glow, m.tile, m.turn, *rng.random(2)) for _, m in builder.parts
         ]
         materials = np.array(rows, np.float32)[owner].T
-        normal = _unit(np.cross(corners[:, 1] - corners[:, 0], corners[:, 2] - corners[:, 0]))
+        areas = np.cross(corners[:, 1] - corners[:, 0], corners[:, 2] - corners[:, 0])
+        normal, bent = _unit(areas), _corner_normals(corners, areas, curved=faces[owner] > len(BOX))
+        bent[:, 1:] -= bent[:, :1]
+        self._bent = np.ascontiguousarray(bent.transpose(1, 2, 0))  # the first corner's, and the steps to the others
         # Textures are projected along the axis nearest to the normal, so they continue over curved surfaces.
         axis = np.abs(normal * [1, 1.01, 1.02]).argmax(1)
         across, up = np.eye(3)[[1, 0, 0]][axis].T, np.eye(3)[[2, 2, 1]][axis].T
@@ -122,8 +140,11 @@ class Scene:
         normal, to_u, to_v, base = surface[0:3], surface[3:6], surface[6:9], surface[10:13]
         texture, contrast, gloss, glow, tile, _, u0, v0 = surface[9], *surface[13:]
         facing = _dot(normal, rays)
-        normal = normal * -np.sign(facing)
-        point = origins + rays * distance + normal * np.float32(1e-3)
+        side = -np.sign(facing)
+        point = origins + rays * distance + normal * (side * np.float32(1e-3))
+        first, to_second, to_third = self._bent.take(hits["primID"], axis=2, mode="clip")
+        normal = first + np.where(sky, 0, hits["u"]) * to_second + np.where(sky, 0, hits["v"]) * to_third
+        normal *= side / np.sqrt(_dot(normal, normal) + np.float32(1e-12))
         footprint = distance * np.float32(0.8 * spread) / np.sqrt(np.abs(facing) + np.float32(0.01))
         pattern = self._atlas.sample(texture, _dot(to_u, point) + u0, _dot(to_v, point) + v0, footprint / tile)
         mottle = self._noise(np.where(sky, rays * np.float32(8), point))
@@ -131,7 +152,7 @@ class Scene:
         light = (self._lamplight(point, normal) + sunlight) * (1 + np.float32(self._mottle[0]) * mottle) + glow
         colour = np.maximum(base + contrast * pattern, 0) * light
         if mirror and (shiny := np.flatnonzero((gloss > 0) & ~sky)).size:
-            cosine = np.abs(facing[shiny])
+            cosine = np.abs(_dot(normal, rays)[shiny])
             seen, *_ = self._shade(point[:, shiny], rays[:, shiny] + 2 * cosine * normal[:, shiny], 6 * spread, False)
             share = gloss[shiny] * (0.6 + 1.4 * (1 - cosine) ** 3)
             colour[:, shiny] += share * (seen - colour[:, shiny])
