@@ -27,9 +27,17 @@ def _tensor(array: np.ndarray) -> Tensor:
     return torch.from_numpy(np.require(array, requirements=["C", "W"]))
 
 
-def predict(network: StereoNetwork, top: Tensor, bottom: Tensor, iterations: int) -> tuple[Tensor, Tensor]:
+def _sides_meet(image: np.ndarray) -> bool:
+    """Whether the first column continues the last, as in a whole panorama and not in a part of one."""
+    steps = np.abs(np.diff(image.take(range(-4, 4), axis=1, mode="wrap").astype(np.int16), axis=1)).mean((0, 2))
+    return bool(steps[3] <= 2 * np.delete(steps, 3).mean() + 1)
+
+
+def predict(
+    network: StereoNetwork, top: Tensor, bottom: Tensor, iterations: int, cyclic: bool = True
+) -> tuple[Tensor, Tensor]:
     """H × W × 3 → H × W disparity in pixels, and confidence."""
-    prediction = network(top[None].permute(0, 3, 1, 2), bottom[None].permute(0, 3, 1, 2), iterations)
+    prediction = network(top[None].permute(0, 3, 1, 2), bottom[None].permute(0, 3, 1, 2), iterations, cyclic)
     return prediction.disparity[0], prediction.trust[0].float().sigmoid()
 
 
@@ -40,7 +48,8 @@ def match(
     if top.shape[0] * top.shape[1] > (limit := MAX_MATCH_PIXELS / network.config.zoom**2):
         raise InputError(f"match does not scale its input, and its size limit is {limit / 1e6:.1f} megapixels")
     device = next(network.parameters()).device
-    disparity, confidence = predict(network, _tensor(top).to(device), _tensor(bottom).to(device), iterations)
+    cyclic = network.config.family == "published" or _sides_meet(bottom)  # the authors' code always wraps
+    disparity, confidence = predict(network, _tensor(top).to(device), _tensor(bottom).to(device), iterations, cyclic)
     return to_numpy(disparity), to_numpy(confidence)
 
 

@@ -70,6 +70,16 @@ def test_match_takes_any_size(size):
     assert disparity.shape == size and np.isfinite(disparity).all()
 
 
+def test_match_does_not_join_the_sides_of_a_partial_panorama(targets):
+    estimator, part = DepthEstimator(ALIGNED), [view[160:320, :864].copy() for view in targets[:2]]
+    for view in part:
+        view[:, -32:] = 255
+    before = estimator.match(*part)
+    for view in part:
+        view[:, -32:] = 0
+    np.testing.assert_allclose(estimator.match(*part)[:, :32], before[:, :32], atol=0.01)
+
+
 def test_the_seam_leaves_no_mark(targets):
     estimator = DepthEstimator(ALIGNED)
     at_seam = estimator(*targets[:2]).disparity

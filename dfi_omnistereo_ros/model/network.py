@@ -63,8 +63,9 @@ class StereoNetwork(nn.Module):
 
     def _match(self, top: Tensor, bottom: Tensor, iterations: int, cyclic: bool) -> Prediction:
         height, width = bottom.shape[2:]
-        margin = self.config.wrap if cyclic else 0
-        evidence = self.front(_padded(torch.cat([bottom, top]), margin), margin, self.conventions.search_direction)
+        margin = self.config.wrap if cyclic or not self.training else 0
+        images = _padded(torch.cat([bottom, top]), margin, cyclic)
+        evidence = self.front(images, margin, self.conventions.search_direction)
         low, high = self.config.limits_px
 
         def cropped(x: Tensor) -> Tensor:
@@ -126,11 +127,14 @@ def _settledness(change: Tensor) -> Tensor:
     return -2 * (change.abs() * CELL + 1e-3).log()[:, 0].repeat_interleave(CELL, 1).repeat_interleave(CELL, 2)
 
 
-def _padded(images: Tensor, margin: int) -> Tensor:
-    """Wrap the columns by `margin`, and fill both sides up to SIZE_MULTIPLE."""
+def _padded(images: Tensor, margin: int, cyclic: bool) -> Tensor:
+    """Add `margin` columns on each side, wrapped or repeated, and fill height and width up to SIZE_MULTIPLE."""
     height, width = images.shape[2:]
     x = images.permute(0, 2, 3, 1)
-    if after := margin + -(width + 2 * margin) % SIZE_MULTIPLE:
+    after = margin + -(width + 2 * margin) % SIZE_MULTIPLE
+    if after and not cyclic:
+        x = torch.cat([x[:, :, :1].expand(-1, -1, margin, -1), x, x[:, :, -1:].expand(-1, -1, after, -1)], dim=2)
+    elif after:
         laps = x if after <= width else x.repeat(1, 1, -(-after // width), 1)
         x = torch.cat([laps[:, :, laps.shape[2] - margin :], x, laps[:, :, :after]], dim=2)
     if below := -height % SIZE_MULTIPLE:
