@@ -33,6 +33,12 @@ def jitter(views: Tensor, hue: float = 0.096) -> Tensor:
     return (mean + (views - mean) * _uniform(views, 0.7, 1.3)).clamp(0, 1)
 
 
+def coloured_light(views: Tensor) -> Tensor:
+    """A strong cast and a wrong exposure in both views. Rendered scenes are near grey; lamp-lit rooms are not."""
+    tone = (_uniform(views, -0.7, 0.4) + _uniform(views, -0.6, 0.6, channels=3)) * _chance(views, 0.45)
+    return (views.clamp(min=1e-4).log() * tone.exp() - 0.3 * tone).exp()
+
+
 def _field(views: Tensor, cells: int) -> Tensor:
     """Smooth noise, different in each view."""
     coarse = torch.randn(2, views.shape[1], cells, cells, device=views.device)
@@ -82,6 +88,6 @@ def augment(top: Tensor, bottom: Tensor, label: Tensor, kind: str) -> tuple[Tens
         mirrored = _chance(views, 0.5)
         views, label = torch.where(mirrored, views.flip(4), views), torch.where(mirrored[0, :, 0], label.flip(2), label)
         views, label = unmatched(*lowered(views, label))
-        views = camera_faults(jitter(views, hue=0.5))
+        views = camera_faults(coloured_light(jitter(views, hue=0.5)))
     views = (views * 255).round().to(torch.uint8)
     return views[0], views[1], label
