@@ -1,17 +1,18 @@
-# Stage A of the shipped `small` weights, under torchrun --nproc-per-node 2 on two processor cores.
+# Stage A of the shipped `small` weights, on one processor core.
 size: small
 head_from: lite
 stage: A
 new_decoder: true
-data: {kind: rendered, crop: [256, 192], scenes: 8000, cache: runs/scenes}
+data: {kind: rendered, crop: [352, 288], scenes: 3000, cache: runs/scenes}
 steps: 100000
-minutes: 22
-batch: 6
+minutes: 25
+batch: 4
 optimizer: muon
-learning_rate: 0.0005
+learning_rate: 0.0004
 weight_decay: 0.03
 thin_weight: 2
+freeze_norms: true
 compile: true
 workers: 0
 validate_every: 100000
-seed: 11
+seed: 12

@@ -1,9 +1,9 @@
-# Stage B of the shipped `small` weights, in one process.
+# Stage B of the shipped `small` weights, on one processor core.
 start_from: runs/small_a/last.safetensors
 stage: B
-data: {kind: rendered, crop: [256, 192], scenes: 8000, cache: runs/scenes}
-steps: 300
-batch: 6
+data: {kind: rendered, crop: [352, 288], scenes: 3000, cache: runs/scenes}
+steps: 200
+batch: 4
 optimizer: muon
 learning_rate: 5.0e-5
 decoder_rate_divisor: 50
@@ -13,4 +13,4 @@ silog_offset_px: 8
 freeze_norms: true
 workers: 0
 validate_every: 100000
-seed: 11
+seed: 12
