@@ -80,6 +80,11 @@ def test_match_does_not_join_the_sides_of_a_partial_panorama(targets):
     np.testing.assert_allclose(estimator.match(*part)[:, :32], before[:, :32], atol=0.01)
 
 
+def test_more_iterations_than_trained_do_no_harm(targets):
+    usual, many = (range_error(DepthEstimator(ALIGNED, iterations=n)(*targets[:2]), targets[2]) for n in (None, 10))
+    assert many < 1.3 * usual
+
+
 def test_the_seam_leaves_no_mark(targets):
     estimator = DepthEstimator(ALIGNED)
     at_seam = estimator(*targets[:2]).disparity
@@ -101,7 +106,7 @@ def test_what_is_too_near_to_match_is_mostly_unknown():
     )
     bottom, truth = shoot(scene)
     frame = DepthEstimator(ALIGNED)(shoot(scene, position=(0, 0, BASELINE))[0], bottom)
-    assert np.isfinite(frame.depth[truth[80:400] < 0.3]).mean() < 0.1
+    assert np.isfinite(frame.depth[truth[80:400] < 0.3]).mean() < 0.05
 
 
 @pytest.mark.parametrize("style", ["white on black", "transparent", "ones"])

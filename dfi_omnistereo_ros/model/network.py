@@ -76,7 +76,7 @@ class StereoNetwork(nn.Module):
 
         disparity, hidden = evidence.disparity.clamp(low / CELL, high / CELL), evidence.hidden
         estimates, masks = [disparity], [evidence.initial_mask]
-        sureness, judged = evidence.sureness, []
+        sureness, judged, state = evidence.sureness, [], hidden
         for step in range(iterations):
             disparity = disparity.detach()
             costs = evidence.look_up(disparity)
@@ -84,7 +84,9 @@ class StereoNetwork(nn.Module):
                 hidden, change = self.update(hidden, evidence.context, costs, disparity)
             else:
                 offers = Offers(disparity, sureness.detach(), evidence.similarity.detach())
-                hidden, output = self.update(hidden, evidence.context, costs, disparity, offers.cues)
+                if self.training or step < self.conventions.iterations:
+                    state = hidden  # later steps repeat the last trained one: a state carried further drifts
+                hidden, output = self.update(state, evidence.context, costs, disparity, offers.cues)
                 change, sureness = offers.decide(output)
             disparity = (disparity + change).clamp(low / CELL, high / CELL)
             if self.training and sureness is not None:
