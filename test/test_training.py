@@ -24,7 +24,7 @@ from dfi_omnistereo_ros.geometry.sphere import Grid, disparity_from_range
 from dfi_omnistereo_ros.images import write_image
 from dfi_omnistereo_ros.model import checkpoint
 from dfi_omnistereo_ros.model.presets import load_network
-from dfi_omnistereo_ros.training.augment import lowered
+from dfi_omnistereo_ros.training.augment import lowered, zoomed
 from dfi_omnistereo_ros.training.batches import RenderedSamples
 from dfi_omnistereo_ros.training.losses import photometric_loss, sequence_loss, silog
 from dfi_omnistereo_ros.training.metrics import Scores, frame_figures
@@ -144,6 +144,15 @@ def test_lowering_the_top_view_keeps_the_labels_true():
     assert len(label.unique()) > 3
     for top, original, disparity in zip(views[0], bottom, label[:, 0, 0].long(), strict=True):
         assert torch.equal(top[:, disparity:], original[:, :-disparity])
+
+
+def test_zooming_keeps_the_labels_true():
+    torch.manual_seed(0)
+    bottom = torch.rand(16, 3, 64, 8)
+    views, label = zoomed(torch.stack([bottom.roll(5, 2), bottom]), torch.full((16, 64, 8), 5.0), 2)
+    assert label.unique().tolist() == [5, 10]
+    for top, bottom, disparity in zip(*views, label[:, 0, 0].long(), strict=True):
+        torch.testing.assert_close(top[:, disparity + 4 : -4], bottom[:, 4 : -4 - disparity])
 
 
 def test_rendered_labels_say_where_the_match_is():

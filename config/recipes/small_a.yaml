@@ -5,10 +5,10 @@ stage: A
 new_decoder: true
 data: {kind: rendered, crop: [352, 288], scenes: 3000, cache: runs/scenes}
 steps: 100000
-minutes: 25
+minutes: 27
 batch: 4
 optimizer: muon
-learning_rate: 0.0004
+learning_rate: 0.0005
 weight_decay: 0.03
 thin_weight: 2
 freeze_norms: true

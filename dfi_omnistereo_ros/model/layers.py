@@ -20,6 +20,10 @@ def planar(layer: nn.Conv2d, x: Tensor) -> Tensor:
     return torch.baddbmm(layer.bias[:, None], weight, x.flatten(2)).unflatten(2, x.shape[2:])
 
 
+def enlarged(images: Tensor, zoom: int) -> Tensor:
+    return F.interpolate(images.float(), scale_factor=float(zoom), mode="bicubic")
+
+
 def resize(x: Tensor, size: Sequence[int]) -> Tensor:
     return F.interpolate(x, tuple(size), mode="bilinear", align_corners=True)
 

@@ -3,13 +3,12 @@
 from typing import NamedTuple
 
 import torch
-import torch.nn.functional as F
 from torch import Tensor, nn
 
 from ..errors import InputError
 from .compact import CompactFrontEnd
 from .config import CELL, SIZE_MULTIPLE, Conventions, NetworkConfig
-from .layers import Block, conv
+from .layers import Block, conv, enlarged
 from .propagation import Offers
 from .published import PublishedFrontEnd
 from .update import Update
@@ -53,9 +52,9 @@ class StereoNetwork(nn.Module):
         whole, zoom = self._match(top, bottom, iterations, cyclic), self.config.zoom
         if self.training or zoom == 1:
             return whole
-        enlarged = self._match(_enlarged(top, zoom), _enlarged(bottom, zoom), iterations, cyclic)
+        close = self._match(enlarged(top, zoom), enlarged(bottom, zoom), iterations, cyclic)
         # The middle of each block is taken, not its mean, which would lie between the surfaces at an edge.
-        disparity, trust = (x[:, zoom // 2 :: zoom, zoom // 2 :: zoom] for x in enlarged[:2])
+        disparity, trust = (x[:, zoom // 2 :: zoom, zoom // 2 :: zoom] for x in close[:2])
         in_range = whole.disparity < self.config.limits_px[1] / zoom - 2 * CELL
         better = in_range & (trust > whole.trust - _ZOOM_HANDICAP)
         trust = torch.where(better, trust, whole.trust)
@@ -118,10 +117,6 @@ class StereoNetwork(nn.Module):
             if isinstance(module, Block):
                 module.fold()
         return self.requires_grad_(False).to(device, dtype).channels_last()
-
-
-def _enlarged(images: Tensor, zoom: int) -> Tensor:
-    return F.interpolate(images.float(), scale_factor=float(zoom), mode="bicubic")
 
 
 def _settledness(change: Tensor) -> Tensor:

@@ -6,6 +6,8 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor
 
+from ..model.layers import enlarged
+
 _LUMA = (0.299, 0.587, 0.114)
 
 
@@ -79,7 +81,16 @@ def lowered(views: Tensor, label: Tensor) -> tuple[Tensor, Tensor]:
     return torch.stack([views[0].gather(2, rows.expand_as(views[0])), views[1]]), label + shift[:, 0]
 
 
-def augment(top: Tensor, bottom: Tensor, label: Tensor, kind: str) -> tuple[Tensor, Tensor, Tensor]:
+def zoomed(views: Tensor, label: Tensor, zoom: int) -> tuple[Tensor, Tensor]:
+    """Enlarge a part of some samples, faults and all, as a network with `zoom` will enlarge its input."""
+    height, width = label.shape[1:]
+    part, chosen = (..., slice(-(-height // zoom)), slice(-(-width // zoom))), _chance(views, 0.5)
+    large = enlarged(views[part].flatten(0, 1), zoom).unflatten(0, (2, -1))[..., :height, :width].clamp(0, 1)
+    large_label = label[part].repeat_interleave(zoom, 1).repeat_interleave(zoom, 2)[:, :height, :width] * zoom
+    return torch.where(chosen, large, views), torch.where(chosen[0, :, 0], large_label, label)
+
+
+def augment(top: Tensor, bottom: Tensor, label: Tensor, kind: str, zoom: int = 1) -> tuple[Tensor, Tensor, Tensor]:
     """B × H × W × 3 uint8 images → B × 3 × H × W."""
     views = torch.stack([top, bottom]).permute(0, 1, 4, 2, 3).contiguous() / 255
     if kind == "paper":
@@ -89,5 +100,7 @@ def augment(top: Tensor, bottom: Tensor, label: Tensor, kind: str) -> tuple[Tens
         views, label = torch.where(mirrored, views.flip(4), views), torch.where(mirrored[0, :, 0], label.flip(2), label)
         views, label = unmatched(*lowered(views, label))
         views = camera_faults(coloured_light(jitter(views, hue=0.5)))
+    if zoom > 1 and kind != "none":
+        views, label = zoomed(views, label, zoom)
     views = (views * 255).round().to(torch.uint8)
     return views[0], views[1], label

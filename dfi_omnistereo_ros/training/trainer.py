@@ -129,10 +129,10 @@ class Trainer:
 
     def step(self, batches: list[Batch], share_of_peak: float) -> tuple[float, float] | None:
         """Returns loss and mean error; None if the batches had no label or gave no finite gradient."""
-        accelerator, totals = self.accelerator, []
+        accelerator, zoom, totals = self.accelerator, self.network.config.zoom, []
         for batch in batches:
             with nullcontext() if batch is batches[-1] else accelerator.no_sync(self.objective):
-                loss, error = self.objective(*self._augment(*batch, self.recipe.data.augment))
+                loss, error = self.objective(*self._augment(*batch, self.recipe.data.augment, zoom))
                 totals.append(torch.stack([loss.detach(), error, (~batch[2].isnan()).any()]) / len(batches))
                 accelerator.backward(loss / len(batches))
         norm = accelerator.clip_grad_norm_(self.objective.parameters(), 1.0)
