@@ -325,7 +325,11 @@ def test_the_shipped_recipes_load():
 
 def test_fine_tuning_on_an_unlabelled_bag(cli, walk_bag, tmp_path):
     Rig(0.2).save(tmp_path / "rig.yaml")
+    biased = load_network("lite")  # which leaves the photometric loss something to correct
+    biased.update.head.output.bias.data[0] += 0.15
+    checkpoint.save(biased, tmp_path / "biased.safetensors")
     changes = (
+        f"start_from={tmp_path / 'biased.safetensors'}",
         f"data.path={walk_bag}",
         f"data.rig={tmp_path / 'rig.yaml'}",
         "data.crop=[128, 96]",
@@ -337,7 +341,7 @@ def test_fine_tuning_on_an_unlabelled_bag(cli, walk_bag, tmp_path):
         event.value
         for event in EventAccumulator(str(tmp_path / "run")).Reload().Scalars("validation/photometric_error")
     ]
-    assert len(errors) == 12 and min(errors[1:]) < errors[0]
+    assert len(errors) == 12 and errors[-1] < 0.99 * errors[0], errors
 
 
 def test_the_photometric_loss_is_least_at_the_true_disparity():

@@ -17,7 +17,7 @@ def colour_map(share: np.ndarray) -> np.ndarray:
 
 
 def _depth_share(depth: np.ndarray) -> np.ndarray:
-    return np.log(_FAR / depth) / np.float32(np.log(_FAR / _NEAR))
+    return np.log(_FAR / depth.clip(_NEAR)) / np.float32(np.log(_FAR / _NEAR))
 
 
 def depth_picture(depth: np.ndarray) -> np.ndarray:

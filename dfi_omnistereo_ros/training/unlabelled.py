@@ -20,7 +20,7 @@ from .losses import photometric_loss
 from .recipe import Recipe
 
 MAX_PAIRS = 200  # kept in memory: 2.5 GB at full working size
-_TEACHER_CONFIDENCE = 0.9
+_TEACHER_CONFIDENCE = 0.7
 _HELD_OUT_EVERY = 8
 
 
