@@ -25,6 +25,7 @@ from dfi_omnistereo_ros.images import write_image
 from dfi_omnistereo_ros.mapping.cloud import POINT
 from dfi_omnistereo_ros.ros.decoding import depth_of, rgb_of, stamp_of
 from dfi_omnistereo_ros.ros.harness import Client, NodeProcess, image_message, node_command
+from dfi_omnistereo_ros.ros.intake import LARGE_BYTES, Intake
 from dfi_omnistereo_ros.ros.messages import COMPRESSED, OUTPUTS
 from dfi_omnistereo_ros.ros.transport import make_message, message_class
 
@@ -189,14 +190,24 @@ def test_parameters_are_described_checked_and_live(client, pair):
     assert set_parameter(client, "max_range", 20.0).successful
 
 
-def test_large_frames_are_counted_and_the_last_is_served_though_few_are_read(pair):
+def test_the_last_large_frame_is_served_though_few_are_read(pair):
     large = [image_message(cv2.resize(rgb_of(message), (2400, 1200))) for message in pair]
     with start(namespace="large") as _, Client(("points",), "large") as client:
         client.ask(*large)
         before = int(client.report()["bottom_frames"])
         stamps = [client.send(*large, stamp=(1000 + index) * 33 * MS) for index in range(90) if not client.spin(1 / 30)]
         assert client.spin(60, lambda: stamp_of(client.latest["points"]) == stamps[-1])
-        assert 70 <= int(client.report()["bottom_frames"]) - before <= 90
+        assert 0 < int(client.report()["bottom_frames"]) - before <= 90
+
+
+def test_frames_left_unread_are_counted_by_their_stamps():
+    with Client() as client:
+        intake = Intake(client.node)
+        assert [intake.unread_before(0, index * 33 * MS) for index in (0, 1, 3)] == [0, 0, 0]
+        for index, unread in ((8, 4), (9, 0), (10**5, 0), (5, 0)):  # the last two are jumps of the clock
+            with intake.paused_for(LARGE_BYTES):
+                pass
+            assert intake.unread_before(0, index * 33 * MS) == unread
 
 
 def test_a_slow_model_serves_the_newest_pair_and_still_answers(pair):

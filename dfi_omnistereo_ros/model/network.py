@@ -13,8 +13,7 @@ from .propagation import Offers
 from .published import PublishedFrontEnd
 from .update import Update
 from .upsampling import CompactMask, PublishedMask, upsample
-
-_ZOOM_HANDICAP = 2.0  # logits: the enlarged pass judges itself by a finer tolerance
+from .zoom import joined
 
 
 class Prediction(NamedTuple):
@@ -53,12 +52,8 @@ class StereoNetwork(nn.Module):
         if self.training or zoom == 1:
             return whole
         close = self._match(enlarged(top, zoom), enlarged(bottom, zoom), iterations, cyclic)
-        # The middle of each block is taken, not its mean, which would lie between the surfaces at an edge.
-        disparity, trust = (x[:, zoom // 2 :: zoom, zoom // 2 :: zoom] for x in close[:2])
-        in_range = whole.disparity < self.config.limits_px[1] / zoom - 2 * CELL
-        better = in_range & (trust > whole.trust - _ZOOM_HANDICAP)
-        trust = torch.where(better, trust, whole.trust)
-        return Prediction(torch.where(better, disparity / zoom, whole.disparity), trust, [], [], [])
+        reach = self.config.limits_px[1] / zoom - 2 * CELL
+        return Prediction(*joined(whole[:2], close[:2], zoom, reach), [], [], [])
 
     def _match(self, top: Tensor, bottom: Tensor, iterations: int, cyclic: bool) -> Prediction:
         height, width = bottom.shape[2:]

@@ -24,7 +24,7 @@ class Intake(ReentrantCallbackGroup):
         self._open, self._seconds = True, deque([0.0], maxlen=5)
         self._wake = node.create_guard_condition(lambda: None)
         self._stamps: list[int | None] = [None, None]
-        self._periods, self._was_paused = [0, 0], [False, False]
+        self._gaps, self._was_paused = [deque[int](maxlen=5) for _ in range(2)], [False, False]
 
     def can_execute(self, entity: Any) -> bool:
         return self._open
@@ -51,10 +51,11 @@ class Intake(ReentrantCallbackGroup):
 
     def unread_before(self, camera: int, stamp: int) -> int:
         """How many frames, by their stamps, the middleware replaced during a pause. Call with every message."""
-        last, period = self._stamps[camera], self._periods[camera]
+        last, gaps = self._stamps[camera], self._gaps[camera]
         gap = 0 if last is None else stamp - last
         after_pause, self._was_paused[camera], self._stamps[camera] = self._was_paused[camera], False, stamp
-        if not after_pause:
-            self._periods[camera] = max(gap, 0)
+        if not after_pause and gap > 0:
+            gaps.append(gap)
+        period = min(gaps, default=0)  # the longer gaps hide a lost frame
         plausible = after_pause and period and 0 < gap < (self._seconds[-1] + 1) * 1e9  # not a jump of the clock
         return max(round(gap / period) - 1, 0) if plausible else 0
