@@ -210,6 +210,17 @@ def test_frames_left_unread_are_counted_by_their_stamps():
             assert intake.unread_before(0, index * 33 * MS) == unread
 
 
+def test_large_frames_stay_unread_while_the_model_is_late():
+    with Client() as client:
+        intake = Intake(client.node)
+        with intake.paused_for(LARGE_BYTES):  # with no usual time yet, any frame is late
+            client.spin(0.05)
+            assert not intake.can_execute(None)
+        assert intake.can_execute(None)
+        with intake.paused_for(LARGE_BYTES - 1):
+            assert intake.can_execute(None)
+
+
 def test_a_slow_model_serves_the_newest_pair_and_still_answers(pair):
     with (
         start(namespace="slow", iterations=64, precision="fp32", device="cpu") as node,

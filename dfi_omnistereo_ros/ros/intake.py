@@ -1,5 +1,6 @@
 """Leaving very large frames in the middleware while the model is busy."""
 
+import math
 import threading
 import time
 from collections import deque
@@ -12,7 +13,9 @@ from rclpy.callback_groups import ReentrantCallbackGroup
 from rclpy.node import Node
 
 LARGE_BYTES = 8_000_000  # more than 1920 × 960 RGBA
-_PAUSE_SHARE = 0.9  # of a frame's usual time, so that a fresh pair is ready when this one ends
+# Reading resumes near a frame's usual end, so that a fresh pair is ready. It stops again for a frame that is late,
+# which the reading would only make later.
+_RESUME_SHARE, _LATE_SHARE = 0.9, 1.2
 
 
 class Intake(ReentrantCallbackGroup):
@@ -21,13 +24,13 @@ class Intake(ReentrantCallbackGroup):
 
     def __init__(self, node: Node):
         super().__init__()
-        self._open, self._seconds = True, deque([0.0], maxlen=5)
+        self._open, self._late, self._seconds = True, math.inf, deque([0.0], maxlen=5)
         self._wake = node.create_guard_condition(lambda: None)
         self._stamps: list[int | None] = [None, None]
         self._gaps, self._was_paused = [deque[int](maxlen=5) for _ in range(2)], [False, False]
 
     def can_execute(self, entity: Any) -> bool:
-        return self._open
+        return self._open and time.monotonic() < self._late
 
     def _reopen(self) -> None:
         self._open = True
@@ -39,14 +42,18 @@ class Intake(ReentrantCallbackGroup):
         if frame_bytes < LARGE_BYTES:
             yield
             return
-        start, timer = time.monotonic(), threading.Timer(_PAUSE_SHARE * median(self._seconds), self._reopen)
-        self._open, self._was_paused = False, [True, True]
+        start, usual = time.monotonic(), median(self._seconds)
+        timer = threading.Timer(_RESUME_SHARE * usual, self._reopen)
+        self._open, self._late, self._was_paused = False, start + _LATE_SHARE * usual, [True, True]
         timer.start()
         try:
             yield
             self._seconds.append(time.monotonic() - start)
         finally:
             timer.cancel()
+            if time.monotonic() > self._late:
+                self._was_paused = [True, True]
+            self._late = math.inf
             self._reopen()
 
     def unread_before(self, camera: int, stamp: int) -> int:
