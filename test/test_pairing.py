@@ -54,4 +54,4 @@ def test_one_wild_stamp_costs_one_frame():
 def test_stamps_that_never_match_leave_the_skew_and_bounded_memory():
     pairer, bottoms = Pairer(20 * MS), [stamp * 200 * MS for stamp in range(500)]
     assert not run([stamp + 60 * MS for stamp in bottoms], bottoms, pairer=pairer)
-    assert pairer.skew == 60 * MS and pairer.unpaired >= 1000 - 32
+    assert pairer.skew == 60 * MS and pairer.unpaired >= 1000 - 3  # hopeless frames are not held

@@ -5,6 +5,7 @@ from typing import Any, Generic, NamedTuple, TypeVar
 
 T = TypeVar("T")
 TOP, BOTTOM = 0, 1
+_JUMP = 2 * 10**9  # a lead of more than this may be a jump of the clock that the other camera has yet to make
 
 
 class Pair(NamedTuple):
@@ -37,7 +38,11 @@ class Pairer(Generic[T]):
         if other:
             gap = min((stamp - waiting for waiting, _ in other), key=abs)
             self.skew = gap if camera == TOP else -gap
-        return self._take(patient=True)
+        pairs = self._take(patient=True)
+        # Frames that this camera has passed can never pair, and large ones are costly to hold. One stays, for `skew`.
+        while len(other) > 1 and self.tolerance < stamp - other[0][0] < _JUMP:
+            self._drop(other, 1)
+        return pairs
 
     def flush(self) -> list[Pair]:
         """At the end of a recording: pairs that were waiting for a nearer frame."""
