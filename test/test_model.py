@@ -1,4 +1,5 @@
-from dataclasses import replace
+import json
+from dataclasses import asdict, replace
 from pathlib import Path
 
 import numpy as np
@@ -6,7 +7,7 @@ import pytest
 import torch
 from safetensors import safe_open
 from safetensors.torch import save_file
-from scenery import ALIGNED
+from scenery import ALIGNED, assert_targets_found, range_error
 
 from dfi_omnistereo_ros import DepthEstimator, InputError
 from dfi_omnistereo_ros.model import checkpoint
@@ -17,6 +18,7 @@ from dfi_omnistereo_ros.model.presets import WEIGHTS, load_network
 from dfi_omnistereo_ros.model.propagation import DIRECTIONS, Offers
 from dfi_omnistereo_ros.model.transformer import attention
 from dfi_omnistereo_ros.model.volume import correlate
+from dfi_omnistereo_ros.model.zoom import joined
 
 
 @pytest.mark.parametrize(("height", "groups", "direction"), [(8, 1, 1), (40, 4, -1), (96, 2, 1)])
@@ -35,9 +37,19 @@ def test_chunked_attention_equals_pytorchs(sharpness):
     torch.testing.assert_close(attention(None, query * sharpness, key, value)[0], expected, atol=1e-3, rtol=1e-3)
 
 
-def test_a_preset_without_weights_gives_no_output():
-    with pytest.raises(InputError, match="no weights for small"):
-        DepthEstimator(ALIGNED, "small")
+@pytest.mark.parametrize(
+    ("plain", "close", "expected"),
+    [
+        ((10, 2), (20.6, 2), (10.3, 2)),  # as sure: the finer one
+        ((10, 2), (20.6, -1), (10, 2)),  # less sure
+        ((10, 2), (40, 3), (20, 1)),  # they disagree
+        ((80, 0), (40, 5), (80, 0)),  # beyond the enlarged search
+    ],
+)
+def test_two_scales_are_joined(plain, close, expected):
+    passes = ([torch.full((1, side, side), float(x)) for x in pair] for side, pair in ((8, plain), (16, close)))
+    for result, value in zip(joined(*passes, zoom=2, reach_px=55), expected, strict=True):
+        torch.testing.assert_close(result, torch.full((1, 8, 8), float(value)))
 
 
 def test_the_photometric_step_points_to_the_match():
@@ -70,11 +82,23 @@ def test_a_version_1_checkpoint_computes_what_it_did():
     np.testing.assert_allclose(estimator.match(expected["top"], expected["bottom"]), expected["disparity"], atol=0.01)
 
 
-@pytest.mark.parametrize(("preset", "megabytes"), [("lite", 5)])
+@pytest.mark.parametrize(("preset", "megabytes"), [("lite", 5), ("small", 15)])
 def test_shipped_weights(preset, megabytes):
-    assert (WEIGHTS / f"{preset}.safetensors").stat().st_size <= megabytes * 1e6
-    network = load_network(preset)
-    assert (network.config, network.conventions) == SIZES[preset]
+    path = WEIGHTS / f"{preset}.safetensors"
+    assert path.stat().st_size <= megabytes * 1e6
+    with safe_open(path, "pt") as file:  # loading `small` would download its encoder
+        stored = [json.loads(file.metadata()[key]) for key in ("network", "conventions")]
+    assert stored == json.loads(json.dumps([asdict(part) for part in SIZES[preset]]))
+
+
+def test_small_finds_the_targets(targets):
+    from huggingface_hub import try_to_load_from_cache
+
+    if not try_to_load_from_cache(SIZES["small"][0].backbone, "model.safetensors"):
+        pytest.skip("DINOv2-S has not been downloaded")
+    frame = DepthEstimator(ALIGNED, "small")(*targets[:2])
+    assert range_error(frame, targets[2]) < 0.01
+    assert_targets_found(frame.cloud(stride=2))
 
 
 @pytest.mark.parametrize("preset", ["lite", "small", "helvipad"])

@@ -7,7 +7,7 @@ iterations: 2
 optimizer: muon
 learning_rate: 0.005
 weight_decay: 0.03
-thin_weight: 4
+thin_weight: 2
 compile: true
 workers: 7
 validate_every: 10000

@@ -13,4 +13,4 @@ silog_offset_px: 8
 freeze_norms: true
 workers: 0
 validate_every: 100000
-seed: 12
+seed: 13

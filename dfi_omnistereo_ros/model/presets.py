@@ -23,8 +23,6 @@ def load_network(model: PathLike) -> StereoNetwork:
         path = fetch_helvipad()
     else:
         path = WEIGHTS / f"{model}.safetensors" if model in SIZES else Path(model).expanduser()
-    if model in SIZES and not path.is_file():
-        raise InputError(f"this release ships no weights for {model}: train them with its recipes, or use lite")
     if not path.is_file():
         raise InputError(f"the model {model} is neither a checkpoint file nor one of {', '.join(SIZES)}")
     if path.suffix.lower() in (".pth", ".pt", ".ckpt"):
@@ -38,7 +36,7 @@ def load_for_inference(model: PathLike, device: torch.device, dtype: torch.dtype
     """Returns the model's name too. `auto` is `small` where that loads and runs in real time, which takes a GPU."""
     if model != "auto":
         return str(model), load_network(model).frozen(device, dtype)
-    if device.type == "cuda" and (WEIGHTS / "small.safetensors").is_file():
+    if device.type == "cuda":
         try:
             network = load_network("small").frozen(device, dtype)
             if (seconds := _seconds_per_frame(network, device)) < REAL_TIME_SECONDS:
