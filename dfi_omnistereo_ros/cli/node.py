@@ -22,8 +22,6 @@ def run(args: Namespace) -> None:
 
     require_ros()
     os.environ.update(transport_environment())
-    # Idle OpenMP threads spin for milliseconds by default, on cores that the drivers and SLAM need.
-    os.environ.setdefault("GOMP_SPINCOUNT", "10000")
     from ..ros.node import spin
 
     spin(args.ros_arguments)
