@@ -16,6 +16,7 @@ LARGE_BYTES = 8_000_000  # more than 1920 × 960 RGBA
 # Reading resumes near a frame's usual end, so that a fresh pair is ready. It stops again for a frame that is late,
 # which the reading would only make later.
 _RESUME_SHARE, _LATE_SHARE = 0.9, 1.2
+_ALWAYS = (-math.inf, math.inf)
 
 
 class Intake(ReentrantCallbackGroup):
@@ -24,17 +25,14 @@ class Intake(ReentrantCallbackGroup):
 
     def __init__(self, node: Node):
         super().__init__()
-        self._open, self._late, self._seconds = True, math.inf, deque([0.0], maxlen=5)
+        self._reading_window, self._seconds = _ALWAYS, deque([0.0], maxlen=5)
         self._wake = node.create_guard_condition(lambda: None)
         self._stamps: list[int | None] = [None, None]
         self._gaps, self._was_paused = [deque[int](maxlen=5) for _ in range(2)], [False, False]
 
     def can_execute(self, entity: Any) -> bool:
-        return self._open and time.monotonic() < self._late
-
-    def _reopen(self) -> None:
-        self._open = True
-        self._wake.trigger()
+        resume, late = self._reading_window
+        return resume <= time.monotonic() < late
 
     @contextmanager
     def paused_for(self, frame_bytes: int) -> Iterator[None]:
@@ -43,18 +41,19 @@ class Intake(ReentrantCallbackGroup):
             yield
             return
         start, usual = time.monotonic(), median(self._seconds)
-        timer = threading.Timer(_RESUME_SHARE * usual, self._reopen)
-        self._open, self._late, self._was_paused = False, start + _LATE_SHARE * usual, [True, True]
+        resume, late = start + _RESUME_SHARE * usual, start + _LATE_SHARE * usual
+        self._reading_window, self._was_paused = (resume, late), [True, True]
+        timer = threading.Timer(resume - start, self._wake.trigger)
         timer.start()
         try:
             yield
             self._seconds.append(time.monotonic() - start)
         finally:
             timer.cancel()
-            if time.monotonic() > self._late:
+            if time.monotonic() > late:
                 self._was_paused = [True, True]
-            self._late = math.inf
-            self._reopen()
+            self._reading_window = _ALWAYS
+            self._wake.trigger()
 
     def unread_before(self, camera: int, stamp: int) -> int:
         """How many frames, by their stamps, the middleware replaced during a pause. Call with every message."""
