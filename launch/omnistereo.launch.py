@@ -56,7 +56,10 @@ def nodes(context):
         parameters=[given["params_file"], parameters | clock],
         remappings=[(f"{camera}/image_raw", given[camera]) for camera in ("top", "bottom")],
         output="screen",
-        on_exit=Shutdown(),
+        # A node that was killed, as when memory runs out, starts again. One that refused a parameter does not.
+        respawn=True,
+        respawn_delay=1.0,
+        on_exit=lambda event, _: None if event.returncode < 0 else Shutdown(),
     )
     if given["mount"]:
         values = given["mount"].replace(",", " ").strip("[]").split()

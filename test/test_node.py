@@ -5,6 +5,7 @@ import shutil
 import subprocess
 import sys
 import time
+from contextlib import contextmanager
 from pathlib import Path
 
 import cv2
@@ -17,6 +18,7 @@ pytest.importorskip("rclpy", reason="rclpy cannot be installed on this platform"
 from encodings_of import RAW, encoded
 from rcl_interfaces.srv import DescribeParameters, SetParameters
 from rclpy.parameter import Parameter
+from rclpy.serialization import serialize_message
 from scenery import BASELINE, assert_targets_found, dual_fisheye, targets_pair
 from soak import soak
 
@@ -87,6 +89,15 @@ def complaint(client, pair, words, **timing):
             assert report["level"] == 2 and not [stamp for stamp, _ in client.arrivals["points"] if stamp >= first]
             return report["message"]
     raise AssertionError(f"{words!r} was never reported: {report}")
+
+
+@contextmanager
+def memory_limit(node, spare_mb):
+    process = psutil.Process(node.process.pid)
+    process.rlimit(psutil.RLIMIT_DATA, (process.memory_info().data + spare_mb * 2**20, psutil.RLIM_INFINITY))
+    yield
+    assert node.process.poll() is None, node.log
+    process.rlimit(psutil.RLIMIT_DATA, (psutil.RLIM_INFINITY,) * 2)
 
 
 def test_targets_ahead_left_and_above_land_on_their_axes(node, pair):
@@ -273,17 +284,31 @@ def test_a_second_rig_with_remapping_a_mask_simulated_time_and_a_looping_bag(nod
         )
 
 
-def test_running_out_of_memory_costs_frames_and_not_the_node(targets, pair):
+def test_running_out_of_memory_costs_frames_and_not_the_node(targets):
     huge = [image_message(cv2.resize(image, (1920, 960))) for image in targets[:2]]
     with start(namespace="memory", device="cpu", resolution=0.25) as node, Client(("points",), "memory") as client:
         client.ask(*huge)
         assert set_parameter(client, "resolution", 1.0).successful
-        process = psutil.Process(node.process.pid)
-        process.rlimit(psutil.RLIMIT_DATA, (process.memory_info().data + 30 * 2**20, psutil.RLIM_INFINITY))
-        complaint(client, huge, "inference failed")
-        process.rlimit(psutil.RLIMIT_DATA, (psutil.RLIM_INFINITY,) * 2)
-        assert set_parameter(client, "resolution", 0.25).successful
+        with memory_limit(node, spare_mb=80):
+            complaint(client, huge, " failed: ")
+        assert "inference failed" in node.log
         client.ask(*huge)
+
+
+def test_no_memory_to_take_a_frame_costs_only_that_frame(pair):
+    with start(namespace="taking", device="cpu", resolution=0.25) as node, Client(("points",), "taking") as client:
+        client.ask(*pair)
+        with memory_limit(node, spare_mb=130):  # taking a message needs four copies of it, here of 57 MB
+            client.cameras[0].publish(image_message(np.zeros((3072, 6144, 3), np.uint8)))
+            assert client.spin(30, lambda: "reading failed" in node.log), node.log
+        client.ask(*pair)
+
+
+def test_a_damaged_message_costs_only_itself(node, client, pair):
+    client.ask(*pair)
+    client.cameras[0].publish(serialize_message(pair[0])[:1000])
+    assert client.spin(20, lambda: "top/image_raw is damaged" in node.log)
+    client.ask(*pair)
 
 
 def test_the_node_and_the_bag_command_give_the_same_bytes(cli, walk_bag, tmp_path):
@@ -346,7 +371,14 @@ def test_ros2_launch_after_colcon_build(pair, tmp_path, launch_file):
         if launch_file == "omnistereo":
             client.restart_cameras("a/{}", reliable=False)
             client.ask(*pair)
+            (killed,) = psutil.Process(launch.process.pid).children()
+            killed.kill()  # as the kernel does when memory runs out
+            killed.wait(10)
+            client.ask(*pair)
             assert_targets_found(cloud_of(client))
+            refused = subprocess.run(["bash", "-c", f"{script} baseline:=191"], capture_output=True, timeout=60)
+            assert refused.stdout.count(b"millimetres") == 1  # and is not started again
         else:
             assert client.spin(120, lambda: "points" in client.latest) and len(cloud_of(client)) > 200_000
-        assert launch.stop() == 0 and "Traceback" not in launch.log and "has died" not in launch.log, launch.log
+        assert launch.stop() == 0 and "Traceback" not in launch.log, launch.log
+        assert launch.log.count("has died") == (launch_file == "omnistereo"), launch.log

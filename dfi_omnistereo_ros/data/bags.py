@@ -21,6 +21,14 @@ def make_message(typename: str, **fields: Any) -> Any:
     return TYPES.types[typename](**fields)
 
 
+def read_message(data: bytes, typename: str, topic: str) -> Any:
+    """Its arrays are views of `data`."""
+    try:
+        return TYPES.deserialize_cdr(data, typename)
+    except Exception as error:  # damaged bytes raise many kinds
+        raise InputError(f"a message on {topic} is damaged") from error
+
+
 class Topic(NamedTuple):
     typename: str
     count: int  # type: ignore[assignment]
@@ -33,10 +41,7 @@ class Record(NamedTuple):
     data: bytes
 
     def message(self) -> Any:
-        try:
-            return TYPES.deserialize_cdr(self.data, self.typename)
-        except Exception as error:  # damaged bytes raise many kinds
-            raise InputError(f"a message on {self.topic} is damaged") from error
+        return read_message(self.data, self.typename, self.topic)
 
 
 class Recording:

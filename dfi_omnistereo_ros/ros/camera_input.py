@@ -7,6 +7,7 @@ from rclpy.callback_groups import CallbackGroup
 from rclpy.node import Node
 from rclpy.qos import QoSProfile, ReliabilityPolicy
 
+from ..data.bags import read_message
 from .messages import COMPRESSED, IMAGE
 from .transport import message_class
 
@@ -39,6 +40,10 @@ class CameraInput:
                 reliable = all(info.qos_profile.reliability == ReliabilityPolicy.RELIABLE for info in found)
                 return self._subscribe(topic, found[0].topic_type, reliable)
 
+    def resume(self) -> None:
+        """rclpy never again waits on a subscription from which it once failed to take a message."""
+        self._subscription._executor_event = False
+
     def _subscribe(self, topic: str, typename: str, reliable: bool) -> None:
         if (topic, typename, reliable) == self._choice:
             return
@@ -46,6 +51,15 @@ class CameraInput:
             self._node.destroy_subscription(self._subscription)
         self._choice = (topic, typename, reliable)
         qos = QoSProfile(depth=3, reliability=ReliabilityPolicy.RELIABLE if reliable else ReliabilityPolicy.BEST_EFFORT)
+
+        def receive(data: Any) -> None:
+            self._callback(read_message(data, typename, topic))
+
         self._subscription = self._node.create_subscription(
-            message_class(typename), topic, self._callback, qos, callback_group=self._group
+            message_class(typename),
+            topic,
+            receive,
+            qos,
+            callback_group=self._group,
+            raw=True,  # short of memory, rclpy's own decoding crashes the process where this raises an error
         )

@@ -44,8 +44,8 @@ class Intake(ReentrantCallbackGroup):
         resume, late = start + _RESUME_SHARE * usual, start + _LATE_SHARE * usual
         self._reading_window, self._was_paused = (resume, late), [True, True]
         timer = threading.Timer(resume - start, self._wake.trigger)
-        timer.start()
         try:
+            timer.start()
             yield
             self._seconds.append(time.monotonic() - start)
         finally:

@@ -5,7 +5,6 @@ import os
 import signal
 import threading
 import time
-from concurrent.futures import ThreadPoolExecutor, wait
 from functools import partial
 from typing import Any
 
@@ -27,12 +26,13 @@ from .parameters import Parameters
 from .processor import images_of, offer, outputs_of
 from .status import ERROR, Status
 from .transport import make_message, message_class
+from .worker import Worker
 
 _REPEAT_LOG_SECONDS = 5.0
 
 
 class OmniStereoNode(Node):
-    """The executor only pairs frames. A worker thread takes the newest pair, so a slow model never queues old ones."""
+    """The executor only pairs frames, and the worker turns the newest pair into outputs."""
 
     def __init__(self, **options: Any):
         super().__init__("omnistereo", **options)
@@ -40,19 +40,16 @@ class OmniStereoNode(Node):
         self._logged: dict[str, float] = {}
         library_log = logging.getLogger("dfi_omnistereo_ros")
         library_log.handlers, library_log.propagate = [_Relay(self)], False
-        # All of PyTorch runs on this one thread: a second would get its own OpenMP team, which slows both by a third.
-        self._thread = ThreadPoolExecutor(1, "inference")
-        self.estimator = self._thread.submit(self.parameters.settings.make_estimator).result()
-        self._thread.submit(self.estimator.warm_up).result()
+        self.worker = Worker(partial(self._drop_frame, "inference"))
+        self.estimator = self.worker.prepare(self.parameters.settings.make_estimator)
+        self.worker.prepare(self.estimator.warm_up)
         overridable = QoSOverridingOptions.with_default_policies()
         self._outputs = {  # reliable, which both kinds of listener can hear
             name: self.create_publisher(message_class(typename), f"~/{name}", 2, qos_overriding_options=overridable)
             for name, typename in OUTPUTS.items()
         }
         self._diagnostics = self.create_publisher(DiagnosticArray, "/diagnostics", 10)
-        self._newest: tuple[Pair, float] | None = None
-        self._wake, self._stopping, self._band = threading.Condition(), False, ""
-        self._intake = Intake(self)
+        self._intake, self._band = Intake(self), ""
         self._inputs = [
             CameraInput(self, f"{name}/image_raw", partial(self._on_image, index), self._intake)
             for index, name in enumerate(("top", "bottom"))
@@ -60,16 +57,15 @@ class OmniStereoNode(Node):
         steady = Clock(clock_type=ClockType.STEADY_TIME)  # simulated time stands still without /clock
         self.create_timer(0.1, self._follow_cameras, clock=steady)
         self.create_timer(1.0, self._report, clock=steady)
-        self._worker = self._thread.submit(self._work)
+        self.create_timer(0.1, self.worker.keep_running, clock=steady)
         estimator = self.estimator
         self.get_logger().info(f"ready: model {estimator.model} on {estimator.device}, {estimator.dtype}")
 
-    def stop(self, patience: float) -> bool:
-        """Returns whether the worker has ended."""
-        with self._wake:
-            self._stopping = True
-            self._wake.notify()
-        return bool(wait([self._worker], patience).done)
+    def survive(self, error: Exception) -> None:
+        """For an error of the executor: a damaged message, or no memory to take one."""
+        for camera in self._inputs:
+            camera.resume()
+        self._drop_frame("reading", error)
 
     def warn(self, text: str) -> None:
         """Logs each kind of message at most every few seconds."""
@@ -89,29 +85,20 @@ class OmniStereoNode(Node):
         self.status.superseded += unread * (camera == BOTTOM)
         for pair in offer(self.pairer, camera, message, self.parameters.settings):
             self.status.pairs.tick()
-            with self._wake:
-                self.status.superseded += self._newest is not None
-                self._newest = pair, time.monotonic()
-                self._wake.notify()
+            self.status.superseded += self.worker.offer(partial(self._serve, pair, time.monotonic()))
 
-    def _work(self) -> None:
-        while True:
-            with self._wake:
-                self._wake.wait_for(lambda: self._newest or self._stopping)
-                newest, self._newest = self._newest, None
-            if self._stopping or newest is None:
-                return
-            try:
-                with self._intake.paused_for(len(newest[0].bottom.data)):
-                    self._process(*newest)
-                self.status.fault = ""
-            except Exception as error:  # out of memory, for one, must cost a frame and not the node
-                cause = str(error).partition("\n")[0]
-                self.status.fault = (
-                    cause if isinstance(error, InputError) else f"inference failed: {type(error).__name__}: {cause}"
-                )
-                self.status.refused += 1
-                self.warn(f"frame dropped: {self.status.fault}")
+    def _drop_frame(self, stage: str, error: Exception) -> None:
+        cause = str(error).partition("\n")[0]
+        self.status.fault = (
+            cause if isinstance(error, InputError) else f"{stage} failed: {type(error).__name__}: {cause}"
+        )
+        self.status.refused.tick()
+        self.warn(f"frame dropped: {self.status.fault}")
+
+    def _serve(self, pair: Pair, arrival: float) -> None:
+        with self._intake.paused_for(len(pair.bottom.data)):
+            self._process(pair, arrival)
+        self.status.fault = ""
 
     def _process(self, pair: Pair, arrival: float) -> None:
         settings = self.parameters.settings
@@ -171,9 +158,12 @@ def spin(arguments: list[str]) -> None:
     executor.add_node(node)
     try:
         while not interrupted.is_set():
-            executor.spin_once(timeout_sec=0.1)
+            try:
+                executor.spin_once(timeout_sec=0.1)
+            except (InputError, MemoryError, RuntimeError) as error:
+                node.survive(error)
     finally:
-        idle = node.stop(patience=0.3)
+        idle = node.worker.stop(patience=0.3)
     node.destroy_node()
     rclpy.shutdown()
     if not idle:

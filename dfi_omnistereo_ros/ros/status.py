@@ -35,13 +35,15 @@ class Status:
     outputs: Rate = field(default_factory=Rate)
     latencies: deque[float] = field(default_factory=lambda: deque(maxlen=30))  # from a pair's arrival to its outputs
     superseded: int = 0  # pairs that a newer one replaced
-    refused: int = 0
-    fault: str = ""  # of the last pair
+    refused: Rate = field(default_factory=Rate)
+    fault: str = ""  # why the last frame was refused, until one is served
     notice: tuple[str, float] = ("", -_WINDOW)  # the last warning, and when
     listened_to: bool = False
 
     def verdict(self, silent: list[str], skew: int | None, max_skew: float) -> tuple[int, str]:
         """`silent` names the camera topics without a publisher."""
+        if self.fault and (self.refused.hz or self.pairs.hz):
+            return ERROR, self.fault
         top, bottom = (camera.hz for camera in self.cameras)
         if not (top and bottom):
             if silent:
@@ -56,8 +58,6 @@ class Status:
                 f"stamps never match: top {top:.1f} Hz, bottom {bottom:.1f} Hz, skew {(skew or 0) / 1e6:+.0f} ms"
                 f" is past max_skew ({max_skew * 1e3:.0f} ms); set top_delay, bottom_delay or max_skew"
             )
-        if self.fault:
-            return ERROR, self.fault
         if time.monotonic() - self.notice[1] < _WINDOW:
             return WARN, self.notice[0]
         return OK, "publishing" if self.listened_to else "ready; no output has a listener"
@@ -73,5 +73,5 @@ class Status:
             "bottom_frames": str(self.cameras[1].total),
             "pairs": str(self.pairs.total),
             "dropped_superseded": str(self.superseded),
-            "dropped_refused": str(self.refused),
+            "dropped_refused": str(self.refused.total),
         }
