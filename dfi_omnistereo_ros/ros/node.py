@@ -55,9 +55,8 @@ class OmniStereoNode(Node):
             for index, name in enumerate(("top", "bottom"))
         ]
         steady = Clock(clock_type=ClockType.STEADY_TIME)  # simulated time stands still without /clock
-        self.create_timer(0.1, self._follow_cameras, clock=steady)
+        self.create_timer(0.1, self._look_after, clock=steady)
         self.create_timer(1.0, self._report, clock=steady)
-        self.create_timer(0.1, self.worker.keep_running, clock=steady)
         estimator = self.estimator
         self.get_logger().info(f"ready: model {estimator.model} on {estimator.device}, {estimator.dtype}")
 
@@ -75,7 +74,8 @@ class OmniStereoNode(Node):
             self._logged[kind] = now
             self.get_logger().warning(text)
 
-    def _follow_cameras(self) -> None:
+    def _look_after(self) -> None:
+        self.worker.keep_running()
         for camera in self._inputs:
             camera.follow()
 
