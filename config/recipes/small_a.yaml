@@ -1,4 +1,4 @@
-# Stage A of the shipped `small` weights, on one processor core.
+# Stage A of the shipped `small` weights, on one processor core. They took the head of `lite` before its last leg.
 size: small
 head_from: lite
 stage: A
