@@ -371,6 +371,7 @@ def test_ros2_launch_after_colcon_build(pair, tmp_path, launch_file):
         if launch_file == "omnistereo":
             client.restart_cameras("a/{}", reliable=False)
             client.ask(*pair)
+            assert_targets_found(cloud_of(client))
             (killed,) = psutil.Process(launch.process.pid).children()
             killed.kill()  # as the kernel does when memory runs out
             killed.wait(10)
