@@ -2,6 +2,7 @@
 
 import os
 import shutil
+import signal
 import subprocess
 import sys
 import time
@@ -212,24 +213,34 @@ def test_the_last_large_frame_is_served_though_few_are_read(pair):
 
 
 def test_frames_left_unread_are_counted_by_their_stamps():
-    with Client() as client:
-        intake = Intake(client.node)
-        assert [intake.unread_before(0, index * 33 * MS) for index in (0, 1, 3)] == [0, 0, 0]
-        for index, unread in ((8, 4), (9, 0), (10**5, 0), (5, 0)):  # the last two are jumps of the clock
-            with intake.paused_for(LARGE_BYTES):
-                pass
-            assert intake.unread_before(0, index * 33 * MS) == unread
+    intake = Intake(lambda: True)
+    intake.frame_bytes = LARGE_BYTES
+    assert [intake.unread_before(0, index * 33 * MS) for index in (0, 1, 3)] == [0, 0, 0]
+    for index, unread in ((8, 4), (9, 0), (10**5, 0), (5, 0)):  # the last two are jumps of the clock
+        assert not intake.can_execute(None)
+        assert intake.unread_before(0, index * 33 * MS) == unread
 
 
-def test_large_frames_stay_unread_while_the_model_is_late():
-    with Client() as client:
-        intake = Intake(client.node)
-        with intake.paused_for(LARGE_BYTES):  # with no usual time yet, any frame is late
-            client.spin(0.05)
-            assert not intake.can_execute(None)
-        assert intake.can_execute(None)
-        with intake.paused_for(LARGE_BYTES - 1):
-            assert intake.can_execute(None)
+@pytest.mark.parametrize("busy", [False, True])
+@pytest.mark.parametrize("large", [False, True])
+def test_only_large_frames_stay_unread_and_only_while_the_model_is_busy(busy, large):
+    intake = Intake(lambda: busy)
+    intake.frame_bytes = LARGE_BYTES - 1 + large
+    assert intake.can_execute(None) != (busy and large)
+
+
+def test_after_a_long_pause_the_newest_large_pair_is_next_and_no_camera_is_blamed(pair):
+    large = [image_message(cv2.resize(rgb_of(message), (2400, 1200))) for message in pair]
+    with start(namespace="pause", device="cpu") as node, Client(("points",), "pause") as client:
+        client.ask(*large)
+        assert set_parameter(client, "iterations", 64).successful
+        stamps = [client.send(*large) for _ in range(5) if not client.spin(0.05)]
+        node.process.send_signal(signal.SIGSTOP)  # so that the frame outlasts the 3 s over which rates are taken
+        client.spin(3.5)
+        node.process.send_signal(signal.SIGCONT)
+        assert client.spin(120, lambda: stamp_of(client.latest["points"]) == stamps[-1])
+        assert [stamp for stamp, _ in client.arrivals["points"] if stamp in stamps[2:]] == stamps[-1:]
+        assert "no frames arrive" not in node.log.partition("ready")[2]
 
 
 def test_a_slow_model_serves_the_newest_pair_and_still_answers(pair):

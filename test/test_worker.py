@@ -18,9 +18,10 @@ def thread_of_next_job(worker):
 
 def test_errors_are_reported_and_only_a_spoilt_thread_is_replaced():
     errors = Queue()
-    worker = Worker(errors.put)
+    worker = Worker(errors.put, lambda: None)
+    first = worker.prepare(threading.current_thread)
+    worker.start()
     try:
-        first = worker.prepare(threading.current_thread)
         assert thread_of_next_job(worker) is first
         for error, kept in ((MemoryError(), True), (RuntimeError("could not create a primitive"), False)):
 
@@ -33,4 +34,23 @@ def test_errors_are_reported_and_only_a_spoilt_thread_is_replaced():
         first.join(10)
         assert not first.is_alive()
     finally:
+        assert worker.stop(patience=10)
+
+
+def test_it_is_busy_from_an_offer_until_it_says_that_the_job_is_done():
+    release, busy_when_done = threading.Event(), Queue()
+    worker = Worker(lambda error: None, lambda: busy_when_done.put(worker.is_busy()))
+    worker.start()
+    try:
+        assert not worker.is_busy()
+        for job in (release.wait, lambda: release.wait() / 0):
+            release.clear()
+            worker.offer(job)
+            for _ in range(10):
+                assert worker.is_busy()
+                time.sleep(0.002)
+            release.set()
+            assert busy_when_done.get(timeout=10) is False
+    finally:
+        release.set()
         assert worker.stop(patience=10)

@@ -35,7 +35,8 @@ def choose_dtype(precision: str, device: torch.device, training: bool = False) -
 
 
 def keep_freed_memory() -> None:
-    """glibc hands large blocks back to the kernel, and faulting them in again can double a frame's time."""
+    """glibc hands large blocks back to the kernel, and faulting them in again can double a frame's time.
+    It does not hold for threads that have already allocated."""
     if platform.libc_ver()[0] == "glibc":
         libc = ctypes.CDLL(None)
         libc.mallopt(_M_MMAP_THRESHOLD, 1 << 30)

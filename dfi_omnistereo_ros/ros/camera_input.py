@@ -50,7 +50,7 @@ class CameraInput:
         if self._subscription:
             self._node.destroy_subscription(self._subscription)
         self._choice = (topic, typename, reliable)
-        qos = QoSProfile(depth=3, reliability=ReliabilityPolicy.RELIABLE if reliable else ReliabilityPolicy.BEST_EFFORT)
+        qos = QoSProfile(depth=2, reliability=ReliabilityPolicy.RELIABLE if reliable else ReliabilityPolicy.BEST_EFFORT)
 
         def receive(data: Any) -> None:
             self._callback(read_message(data, typename, topic))

@@ -5,6 +5,7 @@ import os
 import signal
 import threading
 import time
+from collections.abc import Callable
 from functools import partial
 from typing import Any
 
@@ -17,6 +18,7 @@ from rclpy.qos_overriding_options import QoSOverridingOptions
 from rclpy.signals import SignalHandlerOptions
 
 from ..errors import InputError
+from ..model.runtime import keep_freed_memory
 from .camera_input import CameraInput
 from .decoding import stamp_of
 from .intake import Intake
@@ -40,7 +42,9 @@ class OmniStereoNode(Node):
         self._logged: dict[str, float] = {}
         library_log = logging.getLogger("dfi_omnistereo_ros")
         library_log.handlers, library_log.propagate = [_Relay(self)], False
-        self.worker = Worker(partial(self._drop_frame, "inference"))
+        self._newest: Callable[[], None] | None = None
+        self._turn = self.create_guard_condition(self._hand_over)
+        self.worker = Worker(partial(self._drop_frame, "inference"), self._turn.trigger)
         self.estimator = self.worker.prepare(self.parameters.settings.make_estimator)
         self.worker.prepare(self.estimator.warm_up)
         overridable = QoSOverridingOptions.with_default_policies()
@@ -49,7 +53,7 @@ class OmniStereoNode(Node):
             for name, typename in OUTPUTS.items()
         }
         self._diagnostics = self.create_publisher(DiagnosticArray, "/diagnostics", 10)
-        self._intake, self._band = Intake(self), ""
+        self._intake, self._band = Intake(self.worker.is_busy), ""
         self._inputs = [
             CameraInput(self, f"{name}/image_raw", partial(self._on_image, index), self._intake)
             for index, name in enumerate(("top", "bottom"))
@@ -57,6 +61,7 @@ class OmniStereoNode(Node):
         steady = Clock(clock_type=ClockType.STEADY_TIME)  # simulated time stands still without /clock
         self.create_timer(0.1, self._look_after, clock=steady)
         self.create_timer(1.0, self._report, clock=steady)
+        self.worker.start()
         estimator = self.estimator
         self.get_logger().info(f"ready: model {estimator.model} on {estimator.device}, {estimator.dtype}")
 
@@ -85,7 +90,16 @@ class OmniStereoNode(Node):
         self.status.superseded += unread * (camera == BOTTOM)
         for pair in offer(self.pairer, camera, message, self.parameters.settings):
             self.status.pairs.tick()
-            self.status.superseded += self.worker.offer(partial(self._serve, pair, time.monotonic()))
+            self._intake.frame_bytes = max(len(pair.top.data), len(pair.bottom.data))
+            self.status.superseded += self._newest is not None
+            self._newest = partial(self._serve, pair, time.monotonic())
+            self._turn.trigger()
+
+    def _hand_over(self) -> None:
+        """A guard's turn comes after one more message of each camera: after a pause, those are the newest."""
+        job, self._newest = self._newest, None
+        if job:
+            self.status.superseded += self.worker.offer(job)
 
     def _drop_frame(self, stage: str, error: Exception) -> None:
         cause = str(error).partition("\n")[0]
@@ -96,8 +110,7 @@ class OmniStereoNode(Node):
         self.warn(f"frame dropped: {self.status.fault}")
 
     def _serve(self, pair: Pair, arrival: float) -> None:
-        with self._intake.paused_for(len(pair.bottom.data)):
-            self._process(pair, arrival)
+        self._process(pair, arrival)
         self.status.fault = ""
 
     def _process(self, pair: Pair, arrival: float) -> None:
@@ -116,7 +129,7 @@ class OmniStereoNode(Node):
     def _report(self) -> None:
         aligner, skew = self.estimator.aligner, self.pairer.skew
         silent = [camera.topic for camera in self._inputs if not camera.has_publisher]
-        level, text = self.status.verdict(silent, skew, self.parameters.settings.max_skew)
+        level, text = self.status.verdict(silent, skew, self.parameters.settings.max_skew, self.worker.is_busy())
         if level == ERROR and text != self.status.fault:
             self.warn(text)
         alignment = aligner.alignment
@@ -151,6 +164,7 @@ class _Relay(logging.Handler):
 
 
 def spin(arguments: list[str]) -> None:
+    keep_freed_memory()
     rclpy.init(args=arguments, signal_handler_options=SignalHandlerOptions.NO)
     node, executor, interrupted = OmniStereoNode(), SingleThreadedExecutor(), threading.Event()
     for number in (signal.SIGINT, signal.SIGTERM):  # `ros2 launch` sends SIGINT a second time, during clean-up

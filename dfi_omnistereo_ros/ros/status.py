@@ -40,12 +40,13 @@ class Status:
     notice: tuple[str, float] = ("", -_WINDOW)  # the last warning, and when
     listened_to: bool = False
 
-    def verdict(self, silent: list[str], skew: int | None, max_skew: float) -> tuple[int, str]:
+    def verdict(self, silent: list[str], skew: int | None, max_skew: float, busy: bool) -> tuple[int, str]:
         """`silent` names the camera topics without a publisher."""
         if self.fault and (self.refused.hz or self.pairs.hz):
             return ERROR, self.fault
         top, bottom = (camera.hz for camera in self.cameras)
-        if not (top and bottom):
+        flowing = busy or self.outputs.hz  # large frames stay unread, and uncounted, for as long as the model takes
+        if not (flowing or (top and bottom)):
             if silent:
                 return ERROR, f"nothing publishes images on {' or '.join(silent)}"
             idle = " or ".join(name for name, hz in (("top", top), ("bottom", bottom)) if not hz)
@@ -53,7 +54,7 @@ class Status:
                 ERROR,
                 f"no frames arrive from the {idle} camera (a best-effort driver needs the shipped Fast DDS profile)",
             )
-        if not self.pairs.hz:
+        if not (flowing or self.pairs.hz):
             return ERROR, (
                 f"stamps never match: top {top:.1f} Hz, bottom {bottom:.1f} Hz, skew {(skew or 0) / 1e6:+.0f} ms"
                 f" is past max_skew ({max_skew * 1e3:.0f} ms); set top_delay, bottom_delay or max_skew"

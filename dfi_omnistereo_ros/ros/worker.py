@@ -2,7 +2,7 @@
 
 import threading
 from collections.abc import Callable
-from concurrent.futures import Future, ThreadPoolExecutor, wait
+from concurrent.futures import ThreadPoolExecutor, wait
 from typing import TypeVar
 
 T = TypeVar("T")
@@ -14,23 +14,27 @@ class Worker:
     """Does the newest job, so a slow model never queues old frames. All of PyTorch must run here: a second thread
     would get its own OpenMP team, which slows both by a third."""
 
-    def __init__(self, on_error: Callable[[Exception], None]):
-        self._on_error, self._thread = on_error, ThreadPoolExecutor(1, "inference")
-        self._wake, self._stopping = threading.Condition(), False
+    def __init__(self, on_error: Callable[[Exception], None], on_done: Callable[[], None]):
+        self._on_error, self._on_done, self._thread = on_error, on_done, ThreadPoolExecutor(1, "inference")
+        self._wake, self._stopping, self._working = threading.Condition(), False, False
         self._newest: Callable[[], None] | None = None
-        self._loop: Future[None] | None = None
 
     def prepare(self, job: Callable[[], T]) -> T:
-        """Waits for the result. Only before `keep_running`."""
+        """Waits for the result. Only before `start`."""
         return self._thread.submit(job).result()
 
-    def keep_running(self) -> None:
-        """Call regularly: it starts the work, on a new thread if the last one has ended."""
-        if self._loop and not self._loop.done():
-            return
-        if self._loop:
-            self._thread = ThreadPoolExecutor(1, "inference")
+    def start(self) -> None:
         self._loop = self._thread.submit(self._work)
+
+    def keep_running(self) -> None:
+        """Call regularly: it replaces a thread that has ended."""
+        if self._loop.done():
+            self._thread = ThreadPoolExecutor(1, "inference")
+            self.start()
+
+    def is_busy(self) -> bool:
+        with self._wake:
+            return self._working or self._newest is not None
 
     def offer(self, job: Callable[[], None]) -> bool:
         """Returns whether it replaced a job that was still waiting."""
@@ -44,13 +48,13 @@ class Worker:
         with self._wake:
             self._stopping = True
             self._wake.notify()
-        return not self._loop or bool(wait([self._loop], patience).done)
+        return bool(wait([self._loop], patience).done)
 
     def _work(self) -> None:
         while True:
             with self._wake:
                 self._wake.wait_for(lambda: self._newest or self._stopping)
-                job, self._newest = self._newest, None
+                job, self._newest, self._working = self._newest, None, True
             if self._stopping or job is None:
                 return
             try:
@@ -59,3 +63,6 @@ class Worker:
                 self._on_error(error)
                 if _THREAD_SPOILT in str(error):
                     return self._thread.shutdown(wait=False)
+            finally:
+                job, self._working = None, False  # a job holds two frames
+                self._on_done()
