@@ -6,6 +6,7 @@ Usage: python test/soak.py [SECONDS [WIDTH]]     (600 and 3840 by default)
 import copy
 import sys
 import time
+from contextlib import ExitStack
 from itertools import cycle
 
 import cv2
@@ -23,6 +24,8 @@ FAULTS = (
     "smaller images",
     "clock ahead",
     "best-effort restart",
+    "silent camera",
+    "new driver",
 )
 
 
@@ -32,7 +35,12 @@ def soak(seconds, width, calm=3.0):
     good, small = ([image_message(cv2.resize(view, (w, w // 2))) for view in shot[:2]] for w in (width, width // 2))
     short, unknown = copy.deepcopy(good[0]), copy.deepcopy(good[0])
     short.data, unknown.encoding = short.data[:1000], "h264"
-    bad = {"short buffer": (short, good[1]), "unknown encoding": (unknown, good[1]), "smaller images": small}
+    bad = {
+        "short buffer": (short, good[1]),
+        "unknown encoding": (unknown, good[1]),
+        "smaller images": small,
+        "silent camera": (good[0], None),
+    }
     recoveries, memory, offset = [], [], 0
 
     def feed(pair, duration):
@@ -40,20 +48,25 @@ def soak(seconds, width, calm=3.0):
         start, stamps, first = time.time_ns(), set(), np.inf
         client.arrivals.clear()
         while (elapsed := (time.time_ns() - start) / 1e9) < duration:
-            stamps.add(client.send(*pair, stamp=time.time_ns() + offset))
+            stamps.add(driver.send(*pair, stamp=time.time_ns() + offset))
             client.spin(len(stamps) / RATE - elapsed)
         return min(
             [(arrival - start) / 1e9 for stamp, arrival in client.arrivals["points"] if stamp in stamps], default=first
         )
 
-    with NodeProcess(node_command(baseline=BASELINE, model="lite")) as node, Client() as client:
+    with NodeProcess(node_command(baseline=BASELINE, model="lite")) as node, Client() as client, ExitStack() as cameras:
         client.ask(*good)
+        client.stop_cameras()
+        driver = cameras.enter_context(Client(()))  # a DDS participant of its own, which the node has to discover
         end = time.monotonic() + seconds
         for fault in cycle(FAULTS):
             if fault in bad:
                 feed(bad[fault], 0.7)
+            elif fault == "new driver":
+                cameras.close()
+                driver = cameras.enter_context(Client(()))
             elif "restart" in fault:
-                client.restart_cameras(reliable=fault == "restart")
+                driver.restart_cameras(reliable=fault == "restart")
             else:
                 offset += 10**9 * (3600 if fault == "clock ahead" else -4000)
             recoveries.append((fault, feed(good, calm)))

@@ -55,3 +55,19 @@ def test_stamps_that_never_match_leave_the_skew_and_bounded_memory():
     pairer, bottoms = Pairer(20 * MS), [stamp * 200 * MS for stamp in range(500)]
     assert not run([stamp + 60 * MS for stamp in bottoms], bottoms, pairer=pairer)
     assert pairer.skew == 60 * MS and pairer.unpaired >= 1000 - 3  # hopeless frames are not held
+
+
+@pytest.mark.parametrize("seed", range(30))
+def test_shedding_keeps_the_partners_of_a_slow_late_camera_and_few_frames_once_it_is_silent(seed):
+    rng = np.random.default_rng(seed)
+    lag, every = int(rng.uniform(0, 300) * MS), int(rng.integers(1, 7))
+    bottoms = [index * 33 * MS for index in range(1, 201)]
+    tops = bottoms[:120:every]
+    arrivals = [(stamp + lag + rng.uniform(0, 30) * MS, TOP, stamp) for stamp in tops]
+    pairer, paired = Pairer(20 * MS), []
+    for _, camera, stamp in sorted(arrivals + [(stamp, BOTTOM, stamp) for stamp in bottoms]):
+        paired += [pair.stamp for pair in pairer.add(camera, stamp, None)]
+        pairer.shed(camera)
+    assert set(paired) >= {stamp for stamp in tops if stamp > tops[0] + lag + 30 * MS}  # once the lag has been seen
+    held = len(tops) + len(bottoms) - 2 * len(paired) - pairer.unpaired
+    assert held <= lag / (33 * MS) + 4

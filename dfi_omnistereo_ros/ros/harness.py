@@ -102,9 +102,12 @@ class Client:
 
         return self.node.create_subscription(message_class(typename), topic, receive, _qos(reliable))
 
+    def stop_cameras(self) -> None:
+        while self.cameras:
+            self.node.destroy_publisher(self.cameras.pop())
+
     def restart_cameras(self, topic: str = "{}/image_raw", typename: str = IMAGE, reliable: bool = True) -> None:
-        for camera in self.cameras:
-            self.node.destroy_publisher(camera)
+        self.stop_cameras()
         kind = message_class(typename)
         self.cameras = [
             self.node.create_publisher(kind, topic.format(name), _qos(reliable)) for name in ("top", "bottom")
@@ -119,10 +122,12 @@ class Client:
         return bool(until())
 
     def send(self, top: Any, bottom: Any, stamp: int | None = None, skew: int = 0) -> int:
+        """A camera given None stays silent."""
         stamp = time.time_ns() if stamp is None else stamp
         for camera, message, moment in zip(self.cameras, (top, bottom), (stamp + skew, stamp), strict=True):
-            message.header.stamp.sec, message.header.stamp.nanosec = divmod(moment, 10**9)
-            camera.publish(message)
+            if message is not None:
+                message.header.stamp.sec, message.header.stamp.nanosec = divmod(moment, 10**9)
+                camera.publish(message)
         return stamp
 
     def ask(self, top: Any, bottom: Any, stamp: int | None = None, patience: float = 60.0) -> float:

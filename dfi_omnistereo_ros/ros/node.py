@@ -21,7 +21,7 @@ from ..errors import InputError
 from ..model.runtime import keep_freed_memory
 from .camera_input import CameraInput
 from .decoding import stamp_of
-from .intake import Intake
+from .intake import LARGE_BYTES, Intake
 from .messages import OUTPUTS
 from .pairing import BOTTOM, Pair, Pairer
 from .parameters import Parameters
@@ -94,6 +94,8 @@ class OmniStereoNode(Node):
             self.status.superseded += self._newest is not None
             self._newest = partial(self._serve, pair, time.monotonic())
             self._turn.trigger()
+        if len(message.data) >= LARGE_BYTES:
+            self.pairer.shed(camera)
 
     def _hand_over(self) -> None:
         """A guard's turn comes after one more message of each camera: after a pause, those are the newest."""

@@ -1,11 +1,13 @@
 """The one rule by which frames of two free-running cameras become pairs."""
 
 from collections import deque
+from statistics import median
 from typing import Any, Generic, NamedTuple, TypeVar
 
 T = TypeVar("T")
 TOP, BOTTOM = 0, 1
 _JUMP = 2 * 10**9  # a lead of more than this may be a jump of the clock that the other camera has yet to make
+_JITTER = 5 * 10**7  # by which a frame may come later than is usual for its camera
 
 
 class Pair(NamedTuple):
@@ -26,6 +28,7 @@ class Pairer(Generic[T]):
         self._waiting: tuple[deque[tuple[int, T]], ...] = (deque(maxlen=depth), deque(maxlen=depth))
         self._last: list[int | None] = [None, None]
         self._period = [0, 0]
+        self._lags = [deque[int](maxlen=5) for _ in range(2)]  # by which frames trailed the other camera's newest
 
     def add(self, camera: int, stamp: int, frame: T) -> list[Pair]:
         own, other, last = self._waiting[camera], self._waiting[1 - camera], self._last[camera]
@@ -33,6 +36,7 @@ class Pairer(Generic[T]):
             self._drop(own, len(own))
         self._period[camera] = stamp - last if last is not None and stamp > last else 0
         self._last[camera] = stamp
+        self._lags[camera].append(max((self._last[1 - camera] or 0) - stamp, 0))
         self._drop(own, int(len(own) == own.maxlen))
         own.append((stamp, frame))
         if other:
@@ -43,6 +47,12 @@ class Pairer(Generic[T]):
         while len(other) > 1 and self.tolerance < stamp - other[0][0] < _JUMP:
             self._drop(other, 1)
         return pairs
+
+    def shed(self, camera: int) -> None:
+        """Drops the frames whose partners are overdue, so that they do not pile up while the other camera is silent."""
+        own, lag = self._waiting[camera], median(self._lags[1 - camera] or [0])
+        while own and own[-1][0] - own[0][0] > lag + self.tolerance + _JITTER:
+            self._drop(own, 1)
 
     def flush(self) -> list[Pair]:
         """At the end of a recording: pairs that were waiting for a nearer frame."""
