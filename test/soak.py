@@ -19,13 +19,13 @@ RATE = 30
 FAULTS = (
     "short buffer",
     "restart",
-    "new driver",  # reliable, like the one before it
     "clock back",
     "unknown encoding",
     "smaller images",
     "clock ahead",
     "best-effort restart",
     "silent camera",
+    "new driver",
 )
 
 
