@@ -243,6 +243,27 @@ def test_after_a_long_pause_the_newest_large_pair_is_next_and_no_camera_is_blame
         assert "no frames arrive" not in node.log.partition("ready")[2]
 
 
+def test_a_node_left_deaf_by_a_hold_up_hears_again_and_keeps_its_parameters(pair):
+    with start(namespace="deaf") as node:
+        with Client(("points",), "deaf") as client:
+            client.ask(*pair)
+            assert set_parameter(client, "max_range", 2.5).successful
+        # As Fast DDS does by mistake: the node listens on ports that no sender can find.
+        locks = [file.path for file in psutil.Process(node.process.pid).open_files()]
+        ports = [Path(lock.removesuffix("_el")) for lock in locks if "_port" in lock and lock.endswith("_el")]
+        if not ports:
+            pytest.skip("this middleware has no shared-memory ports")
+        node.process.send_signal(signal.SIGSTOP)
+        for port in ports:
+            port.unlink()
+        time.sleep(1.2)
+        node.process.send_signal(signal.SIGCONT)
+        with Client(("depth",), "deaf") as client:
+            client.ask(*pair)
+            assert np.nanmax(depth_of(client.latest["depth"])) <= 2.5
+        assert node.stop() == 0 and node.log.count("joining ROS anew") == 1 and "Traceback" not in node.log, node.log
+
+
 def test_a_slow_model_serves_the_newest_pair_and_still_answers(pair):
     with (
         start(namespace="slow", iterations=64, precision="fp32", device="cpu") as node,

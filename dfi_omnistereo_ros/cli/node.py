@@ -26,6 +26,6 @@ def run(args: Namespace) -> None:
     # makes a frame ten times slower.
     if "OMP_WAIT_POLICY" not in os.environ:
         os.environ.setdefault("GOMP_SPINCOUNT", "2000")
-    from ..ros.node import spin
+    from ..ros.spinning import spin
 
     spin(args.ros_arguments)

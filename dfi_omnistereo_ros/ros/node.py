@@ -1,26 +1,21 @@
 """The `omnistereo` node."""
 
 import logging
-import os
-import signal
-import threading
 import time
 from collections.abc import Callable
 from functools import partial
 from typing import Any
 
-import rclpy
 from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus, KeyValue
 from rclpy.clock import Clock, ClockType
-from rclpy.executors import SingleThreadedExecutor
 from rclpy.node import Node
 from rclpy.qos_overriding_options import QoSOverridingOptions
-from rclpy.signals import SignalHandlerOptions
 
 from ..errors import InputError
-from ..model.runtime import keep_freed_memory
+from ..estimator import DepthEstimator
 from .camera_input import CameraInput
 from .decoding import stamp_of
+from .hearing import Hearing
 from .intake import LARGE_BYTES, Intake
 from .messages import OUTPUTS
 from .pairing import BOTTOM, Pair, Pairer
@@ -36,17 +31,21 @@ _REPEAT_LOG_SECONDS = 5.0
 class OmniStereoNode(Node):
     """The executor only pairs frames, and the worker turns the newest pair into outputs."""
 
-    def __init__(self, **options: Any):
+    def __init__(self, estimator: DepthEstimator | None = None, **options: Any):
+        """`estimator` is that of the node which this one replaces."""
         super().__init__("omnistereo", **options)
         self.parameters, self.status, self.pairer = Parameters(self), Status(), Pairer[Any](0)
+        self.hearing = Hearing()
         self._logged: dict[str, float] = {}
         library_log = logging.getLogger("dfi_omnistereo_ros")
         library_log.handlers, library_log.propagate = [_Relay(self)], False
         self._newest: Callable[[], None] | None = None
         self._turn = self.create_guard_condition(self._hand_over)
         self.worker = Worker(partial(self._drop_frame, "inference"), self._turn.trigger)
-        self.estimator = self.worker.prepare(self.parameters.settings.make_estimator)
-        self.worker.prepare(self.estimator.warm_up)
+        if estimator is None:
+            estimator = self.worker.prepare(self.parameters.settings.make_estimator)
+            self.worker.prepare(estimator.warm_up)
+        self.estimator = estimator
         overridable = QoSOverridingOptions.with_default_policies()
         self._outputs = {  # reliable, which both kinds of listener can hear
             name: self.create_publisher(message_class(typename), f"~/{name}", 2, qos_overriding_options=overridable)
@@ -62,7 +61,6 @@ class OmniStereoNode(Node):
         self.create_timer(0.1, self._look_after, clock=steady)
         self.create_timer(1.0, self._report, clock=steady)
         self.worker.start()
-        estimator = self.estimator
         self.get_logger().info(f"ready: model {estimator.model} on {estimator.device}, {estimator.dtype}")
 
     def survive(self, error: Exception) -> None:
@@ -83,6 +81,8 @@ class OmniStereoNode(Node):
         self.worker.keep_running()
         for camera in self._inputs:
             camera.follow()
+        expecting = all(camera.has_publisher for camera in self._inputs) and not self.worker.is_busy()
+        self.hearing.look(time.monotonic(), sum(camera.total for camera in self.status.cameras), expecting)
 
     def _on_image(self, camera: int, message: Any) -> None:
         unread = self._intake.unread_before(camera, stamp_of(message))
@@ -163,24 +163,3 @@ class _Relay(logging.Handler):
     def emit(self, record: logging.LogRecord) -> None:
         self._node.status.notice = record.getMessage(), time.monotonic()
         self._node.warn(record.getMessage())
-
-
-def spin(arguments: list[str]) -> None:
-    keep_freed_memory()
-    rclpy.init(args=arguments, signal_handler_options=SignalHandlerOptions.NO)
-    node, executor, interrupted = OmniStereoNode(), SingleThreadedExecutor(), threading.Event()
-    for number in (signal.SIGINT, signal.SIGTERM):  # `ros2 launch` sends SIGINT a second time, during clean-up
-        signal.signal(number, lambda *_: interrupted.set())
-    executor.add_node(node)
-    try:
-        while not interrupted.is_set():
-            try:
-                executor.spin_once(timeout_sec=0.1)
-            except (InputError, MemoryError, RuntimeError) as error:
-                node.survive(error)
-    finally:
-        idle = node.worker.stop(patience=0.3)
-    node.destroy_node()
-    rclpy.shutdown()
-    if not idle:
-        os._exit(0)  # an inference cannot be interrupted, and Python aborts if it exits beneath one
