@@ -40,6 +40,7 @@ def test_errors_are_reported_and_only_a_spoilt_thread_is_replaced():
 def test_it_is_busy_from_an_offer_until_it_says_that_the_job_is_done():
     release, busy_when_done = threading.Event(), Queue()
     worker = Worker(lambda error: None, lambda: busy_when_done.put(worker.is_busy()))
+    thread = worker.prepare(threading.current_thread)
     worker.start()
     try:
         assert not worker.is_busy()
@@ -54,3 +55,5 @@ def test_it_is_busy_from_an_offer_until_it_says_that_the_job_is_done():
     finally:
         release.set()
         assert worker.stop(patience=10)
+    thread.join(10)
+    assert not thread.is_alive()

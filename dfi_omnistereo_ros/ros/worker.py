@@ -48,6 +48,7 @@ class Worker:
         with self._wake:
             self._stopping = True
             self._wake.notify()
+        self._thread.shutdown(wait=False)
         return bool(wait([self._loop], patience).done)
 
     def _work(self) -> None:
