@@ -2,7 +2,7 @@
 <?xml-model href="http://download.ros.org/schema/package_format3.xsd" schematypens="http://www.w3.org/2001/XMLSchema"?>
 <package format="3">
   <name>dfi_omnistereo_ros</name>
-  <version>0.2.0</version>
+  <version>0.2.1</version>
   <description>Depth and a spherical point cloud from two stacked 360-degree cameras.</description>
   <maintainer email="maintainers@example.org">The dfi_omnistereo_ros maintainers</maintainer>
   <license>Apache-2.0</license>

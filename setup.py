@@ -14,7 +14,7 @@ EXTRAS = {
 
 setup(
     name=NAME,
-    version="0.2.0",
+    version="0.2.1",
     description="Depth and a spherical point cloud from two stacked 360° cameras, for ROS 2",
     license="Apache-2.0",
     maintainer="The dfi_omnistereo_ros maintainers",

@@ -11,7 +11,7 @@ if TYPE_CHECKING:
     from .mapping.frame import Frame
     from .settings import Filters
 
-__version__ = "0.2.0"
+__version__ = "0.2.1"
 __all__ = ["Camera", "DepthEstimator", "Filters", "Frame", "InputError", "Lens", "Rig", "RigError"]
 
 # Imported on first use, so that `--help` and the launch files do not wait for PyTorch.
