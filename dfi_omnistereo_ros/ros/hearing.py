@@ -9,7 +9,6 @@ class Hearing:
     it listening on the old one for good. Silence alone is no sign of that: a bag may be paused."""
 
     def __init__(self) -> None:
-        self.lost = False
         self._frames, self._in_doubt_until = 0, 0
         self._last_look = self._silent_since = 0.0
 
@@ -21,4 +20,7 @@ class Hearing:
         if held_up or frames != self._frames or not expecting:
             self._silent_since = now
         self._last_look, self._frames = now, frames
-        self.lost = frames < self._in_doubt_until and now - self._silent_since > _SILENT_SECONDS
+
+    @property
+    def lost(self) -> bool:
+        return self._frames < self._in_doubt_until and self._last_look - self._silent_since > _SILENT_SECONDS
