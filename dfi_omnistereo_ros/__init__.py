@@ -6,16 +6,16 @@ from typing import TYPE_CHECKING, Any
 from .errors import InputError, RigError
 
 if TYPE_CHECKING:
-    from .estimator import DepthEstimator
+    from .depth.estimator import DepthEstimator
+    from .depth.frame import Frame
     from .geometry.rig import Camera, Lens, Rig
-    from .mapping.frame import Frame
     from .settings import Filters
 
 __version__ = "0.2.1"
 __all__ = ["Camera", "DepthEstimator", "Filters", "Frame", "InputError", "Lens", "Rig", "RigError"]
 
 # Imported on first use, so that `--help` and the launch files do not wait for PyTorch.
-_HOMES = {"DepthEstimator": "estimator", "Frame": "mapping.frame", "Filters": "settings"}
+_HOMES = {"DepthEstimator": "depth.estimator", "Frame": "depth.frame", "Filters": "settings"}
 
 
 def __getattr__(name: str) -> Any:

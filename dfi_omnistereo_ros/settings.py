@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 from .errors import InputError
 
 if TYPE_CHECKING:
-    from .estimator import DepthEstimator
+    from .depth.estimator import DepthEstimator
     from .geometry.rig import Rig
 
 OUTPUT_NAMES = ("points", "scan", "depth", "disparity", "confidence", "preview")
@@ -67,7 +67,7 @@ class EstimatorSettings(Filters):
 
     def make_estimator(self, rig: "Rig | None" = None) -> "DepthEstimator":
         rig = rig or self.make_rig()  # before the slow import, so that a bad rig is refused at once
-        from .estimator import DepthEstimator
+        from .depth.estimator import DepthEstimator
 
         return self.tune(
             DepthEstimator(rig, self.model, device=self.device, precision=self.precision, compile=self.compile)

@@ -6,9 +6,9 @@ import torch
 from scenery import targets_pair
 from seeded import seeded_state
 
-from dfi_omnistereo_ros.data.scenes.walk import Walk
 from dfi_omnistereo_ros.images import write_image
 from dfi_omnistereo_ros.ros.transport import private_environment
+from dfi_omnistereo_ros.simulation.walk import Walk
 
 os.environ.update(private_environment())
 
@@ -33,7 +33,7 @@ def image_files(targets, tmp_path_factory):
 @pytest.fixture(scope="session")
 def walk_bag(tmp_path_factory):
     """Six frames of a misaligned, unsynchronized rig."""
-    from dfi_omnistereo_ros.ros.simulation import record_walk
+    from dfi_omnistereo_ros.simulation.recording import record_walk
 
     path = tmp_path_factory.mktemp("bags") / "walk"
     record_walk(path, Walk(640, misalignment_deg=(1.5, -2, 4)), frames=6, rate=10, speed=0.5, skew=0.004)

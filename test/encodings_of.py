@@ -3,7 +3,7 @@
 import cv2
 import numpy as np
 
-from dfi_omnistereo_ros.ros.messages import COMPRESSED, IMAGE, Messages
+from dfi_omnistereo_ros.messages.conversion import COMPRESSED, IMAGE, Messages
 
 RAW = ("rgb8", "bgr8", "rgba8", "bgra8", "rgb16", "bgr16", "mono8", "mono16", "yuv422", "yuv422_yuy2")
 RAW += ("bayer_rggb8", "bayer_bggr8", "bayer_gbrg8", "bayer_grbg16")

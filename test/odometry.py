@@ -10,9 +10,9 @@ import numpy as np
 from kiss_icp.config import KISSConfig
 from kiss_icp.kiss_icp import KissICP
 
-from dfi_omnistereo_ros.data.bags import Recording
+from dfi_omnistereo_ros.bags.recordings import Recording
 from dfi_omnistereo_ros.files import read_yaml
-from dfi_omnistereo_ros.ros.decoding import points_of, stamp_of
+from dfi_omnistereo_ros.messages.decoding import points_of, stamp_of
 from dfi_omnistereo_ros.ros.transforms import TransformTree
 
 

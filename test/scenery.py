@@ -6,13 +6,13 @@ import numpy as np
 from scipy.spatial.transform import Rotation
 
 from dfi_omnistereo_ros import Rig
-from dfi_omnistereo_ros.data.scenes.camera import develop, photograph
-from dfi_omnistereo_ros.data.scenes.scene import Builder, Material, Scene
-from dfi_omnistereo_ros.data.scenes.shapes import BOX
-from dfi_omnistereo_ros.data.scenes.textures import Atlas
+from dfi_omnistereo_ros.depth.cloud import colours_of, known_points, positions_of
 from dfi_omnistereo_ros.geometry.rectification import regridded
 from dfi_omnistereo_ros.geometry.sphere import Grid
-from dfi_omnistereo_ros.mapping.cloud import colours_of, known_points, positions_of
+from dfi_omnistereo_ros.simulation.camera import develop, photograph
+from dfi_omnistereo_ros.simulation.scene import Builder, Material, Scene
+from dfi_omnistereo_ros.simulation.shapes import BOX
+from dfi_omnistereo_ros.simulation.textures import Atlas
 
 BASELINE = 0.2
 ALIGNED = Rig(BASELINE, rotation_deg=(0, 0, 0))

@@ -12,8 +12,8 @@ from itertools import cycle
 import cv2
 import numpy as np
 
-from dfi_omnistereo_ros.demo import BASELINE, render_walk
-from dfi_omnistereo_ros.ros.harness import Client, NodeProcess, image_message, keep_traffic_private, node_command
+from dfi_omnistereo_ros.tools.demo import BASELINE, render_walk
+from dfi_omnistereo_ros.tools.harness import Client, NodeProcess, image_message, keep_traffic_private, node_command
 
 RATE = 30
 FAULTS = (

@@ -34,9 +34,9 @@ def run(args: Namespace) -> None:
             raise InputError(f"{path} must lie outside the new bag {args.out}")
     replay = open_replay(args.bag, args)
 
-    from ..data.bags import make_message, new_bag
-    from ..mapping.viewers import rerun_recording, video
-    from ..ros.processor import outputs_of
+    from ..bags.recordings import make_message, new_bag
+    from ..messages.processor import outputs_of
+    from ..viz.viewers import rerun_recording, video
 
     with ExitStack() as stack:
         bag = stack.enter_context(new_bag(args.out)) if args.out else None

@@ -28,8 +28,8 @@ def configure(parser: ArgumentParser) -> None:
 
 
 def run(args: Namespace) -> None:
-    from ..benchmark.suite import rows
     from ..files import atomic
+    from ..tools.benchmark.suite import rows
 
     results = []
     for row in rows(settings_of(args), args.models, args.widths, args.interfaces, args.frames):

@@ -31,7 +31,7 @@ def _pairs(args: Namespace) -> Iterator[tuple[Any, Any]]:
         from contextlib import suppress
         from itertools import islice
 
-        from ..ros.processor import images_of
+        from ..messages.processor import images_of
 
         replay = open_replay(args.inputs[0], args)
         for pair, _ in islice(
@@ -46,8 +46,8 @@ def _pairs(args: Namespace) -> Iterator[tuple[Any, Any]]:
 
 
 def run(args: Namespace) -> None:
+    from ..calibration.recording import calibrate
     from ..files import atomic, refuse_existing
-    from ..geometry.calibration import calibrate
     from ..images import write_image
 
     path = args.out if args.out.suffix and not args.out.is_dir() else args.out / "rig.yaml"

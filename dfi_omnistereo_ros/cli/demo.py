@@ -23,7 +23,7 @@ def configure(parser: ArgumentParser) -> None:
 
 
 def run(args: Namespace) -> None:
-    from .. import demo
+    from ..tools import demo
 
     if args.cameras_only:
         require_ros()

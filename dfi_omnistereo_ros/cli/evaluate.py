@@ -29,14 +29,14 @@ def _frames(args: Namespace) -> Any:
     """None for a bag."""
     path = Path(args.data)
     if args.data == "rendered":
-        from ..data.scenes.panoramas import RenderedSet
+        from ..simulation.panoramas import RenderedSet
 
         return RenderedSet(args.frames or 20, seed=1)
     if not path.exists():
         raise InputError(f"{path} does not exist")
     if path.is_file() or any(path.glob("metadata.yaml")) or any(path.glob("*.mcap*")) or any(path.glob("*.db3*")):
         return None
-    from ..data.folders import open_folder
+    from ..datasets.folders import open_folder
 
     own = (path / "rig.yaml").exists() or (path / args.split / "top").exists()
     return open_folder(path, "folder" if own else "helvipad", args.split, args.labels)
@@ -45,21 +45,21 @@ def _frames(args: Namespace) -> Any:
 def run(args: Namespace) -> None:
     frames, report = _frames(args), ""
 
-    from ..data.folders import Helvipad
+    from ..datasets.folders import Helvipad
+    from ..evaluation.metrics import PAPER, table
     from ..files import into_folder
     from ..images import write_image
-    from ..training.metrics import PAPER, table
 
     if frames is None:
-        from ..training.bag_evaluation import BagEvaluation
-        from ..training.report import headline, html_report
+        from ..evaluation.bags import BagEvaluation
+        from ..evaluation.report import headline, html_report
 
         evaluation = BagEvaluation(open_replay(args.data, args), args.truth)
         results, worst = evaluation.run(), evaluation.worst
         report = html_report(evaluation, results)
         print(headline(results))
     else:
-        from ..training.evaluation import evaluate
+        from ..evaluation.folders import evaluate
 
         estimator = settings_of(args).make_estimator(frames.rig)
         scores, worst = evaluate(estimator.network, frames, args.frames, estimator.iterations)

@@ -21,8 +21,8 @@ def run(args: Namespace) -> None:
 
     if args.out.suffix.lower() != ".onnx":
         raise InputError(f"--out must end in .onnx, not {args.out.name}")
-    from ..model.export import export
-    from ..model.presets import load_network
+    from ..backends.export import export
+    from ..model.loading.presets import load_network
 
     network = load_network(args.model)
     difference = export(network, args.out, args.height, args.width, args.iterations or network.conventions.iterations)

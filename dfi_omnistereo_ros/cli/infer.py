@@ -26,8 +26,8 @@ def run(args: Namespace) -> None:
     estimator = settings.make_estimator(rig)
     frame = estimator(top, bottom)
 
-    from ..mapping.pictures import overview
-    from ..mapping.ply import write_ply
+    from ..viz.pictures import overview
+    from ..viz.ply import write_ply
 
     with into_folder(args.out) as folder:
         for name in ("depth", "disparity", "confidence"):

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 from ..settings import EstimatorSettings, Settings
 
 if TYPE_CHECKING:
-    from ..ros.replay import Replay
+    from ..bags.replay import Replay
 
 
 def within(low: float, high: float, kind: type = float) -> Callable[[str], Any]:
@@ -48,7 +48,7 @@ def add_camera_topics(parser: ArgumentParser) -> None:
 def open_replay(path: str, args: Namespace) -> "Replay":
     settings = settings_of(args)
     settings.make_rig()  # a bad rig is refused before the slow imports
-    from ..data.bags import Recording
-    from ..ros.replay import Replay
+    from ..bags.recordings import Recording
+    from ..bags.replay import Replay
 
     return Replay(Recording(path), settings, args.top, args.bottom)

@@ -29,8 +29,8 @@ def configure(parser: ArgumentParser) -> None:
 
 
 def run(args: Namespace) -> None:
-    from ..data.scenes.walk import LOOP_LENGTH, RUN_UP_SECONDS, Walk, distance_at
-    from ..ros.simulation import record_walk
+    from ..simulation.recording import record_walk
+    from ..simulation.walk import LOOP_LENGTH, RUN_UP_SECONDS, Walk, distance_at
 
     frames = args.frames or (
         round((LOOP_LENGTH / args.speed + RUN_UP_SECONDS / 2) * args.rate) + 1 if args.speed else 50

@@ -2,8 +2,8 @@
 
 import numpy as np
 
+from ..depth.frame import Frame
 from ..settings import Settings
-from .frame import Frame
 
 BEAMS = 720
 ANGLE_INCREMENT = 2 * np.pi / BEAMS

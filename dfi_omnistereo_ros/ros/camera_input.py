@@ -7,8 +7,8 @@ from rclpy.callback_groups import CallbackGroup
 from rclpy.node import Node
 from rclpy.qos import QoSProfile, ReliabilityPolicy
 
-from ..data.bags import read_message
-from .messages import COMPRESSED, IMAGE
+from ..bags.recordings import read_message
+from ..messages.conversion import COMPRESSED, IMAGE
 from .transport import message_class
 
 

@@ -11,16 +11,16 @@ from rclpy.clock import Clock, ClockType
 from rclpy.node import Node
 from rclpy.qos_overriding_options import QoSOverridingOptions
 
+from ..depth.estimator import DepthEstimator
 from ..errors import InputError
-from ..estimator import DepthEstimator
+from ..messages.conversion import OUTPUTS
+from ..messages.decoding import stamp_of
+from ..messages.pairing import BOTTOM, Pair, Pairer
+from ..messages.processor import images_of, offer, outputs_of
 from .camera_input import CameraInput
-from .decoding import stamp_of
 from .hearing import Hearing
 from .intake import LARGE_BYTES, Intake
-from .messages import OUTPUTS
-from .pairing import BOTTOM, Pair, Pairer
 from .parameters import Parameters
-from .processor import images_of, offer, outputs_of
 from .status import ERROR, Status
 from .transport import make_message, message_class
 from .worker import Worker

@@ -9,8 +9,8 @@ import rclpy
 from rclpy.executors import SingleThreadedExecutor
 from rclpy.signals import SignalHandlerOptions
 
+from ..backends.runtime import keep_freed_memory
 from ..errors import InputError
-from ..model.runtime import keep_freed_memory
 from .node import OmniStereoNode
 
 

@@ -6,7 +6,7 @@ import numpy as np
 from scipy.spatial.transform import Rotation
 
 from ..errors import InputError
-from .messages import Messages
+from ..messages.conversion import Messages
 
 TF = "tf2_msgs/msg/TFMessage"
 

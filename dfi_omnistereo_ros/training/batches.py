@@ -37,7 +37,7 @@ class Samples(Protocol):
 
 class RenderedSamples:
     def __init__(self, data: Data, seed: int):
-        from ..data.scenes.crops import VIEWS_PER_SCENE, render_scene
+        from ..simulation.crops import VIEWS_PER_SCENE, render_scene
 
         self._render, self._crop, self._seed = render_scene, data.crop or (), seed
         self._cache = Path(data.cache).expanduser() if data.cache else None

@@ -6,12 +6,12 @@ import cv2
 import numpy as np
 from tqdm import tqdm
 
-from ..data.folders import Helvipad, OwnFolder
+from ..datasets.folders import Helvipad, OwnFolder
 from ..errors import InputError
+from ..evaluation.dense import LenientRectifier
 from ..geometry.rectification import Lookup
 from ..geometry.sphere import disparity_from_range
 from ..model.config import Conventions
-from .dense import LenientRectifier
 from .recipe import Data
 
 

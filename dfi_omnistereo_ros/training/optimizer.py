@@ -6,8 +6,8 @@ from typing import Any
 import torch
 from torch import Tensor
 
+from ..backends.runtime import choose_dtype
 from ..model.network import StereoNetwork
-from ..model.runtime import choose_dtype
 from .recipe import Recipe
 
 _WARM_UP = 0.01

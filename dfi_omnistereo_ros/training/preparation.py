@@ -5,12 +5,12 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
-from ..model.checkpoint import borrow, stored_tensors
+from ..evaluation.folders import Validated, spread, validate
 from ..model.config import SIZES, Conventions
+from ..model.loading.checkpoint import borrow, stored_tensors
+from ..model.loading.presets import load_network
 from ..model.network import StereoNetwork
-from ..model.presets import load_network
 from .batches import RenderedSamples, Samples
-from .evaluation import Validated, spread, validate
 from .recipe import Recipe
 
 _RENDERED_VALIDATION = (8, 960)  # panoramas, and their width
@@ -25,7 +25,7 @@ def build_network(recipe: Recipe) -> StereoNetwork:
             config = replace(config, backbone=None if recipe.backbone == "none" else recipe.backbone)
         network = StereoNetwork(config, conventions)
     if recipe.head_from and network.config.family == "published":
-        from ..model import authors
+        from ..model.loading import authors
 
         authors.borrow_head(network, Path(recipe.head_from).expanduser())
     elif recipe.head_from:
@@ -39,7 +39,7 @@ def open_data(recipe: Recipe, conventions: Conventions) -> tuple[Samples, Callab
     """The training samples, and how a network is validated."""
     data = recipe.data
     if data.kind == "rendered":
-        from ..data.scenes.panoramas import RenderedSet
+        from ..simulation.panoramas import RenderedSet
 
         return RenderedSamples(data, recipe.seed), partial(
             validate, RenderedSet(*_RENDERED_VALIDATION), data.validation_frames
@@ -49,7 +49,7 @@ def open_data(recipe: Recipe, conventions: Conventions) -> tuple[Samples, Callab
 
         samples = BagSamples(recipe)
         return samples, samples.validate
-    from ..data.folders import open_folder
+    from ..datasets.folders import open_folder
     from .frames import FrameSamples, check_frames
 
     train, validation = (open_folder(Path(str(data.path)), data.kind, split, data.labels) for split in ("train", "val"))

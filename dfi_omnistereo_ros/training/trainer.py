@@ -11,11 +11,11 @@ import torch
 from torch import Tensor, nn
 from tqdm import tqdm
 
+from ..backends.runtime import choose_dtype, keep_freed_memory
 from ..errors import InputError, missing_extra
 from ..files import atomic
-from ..model import checkpoint
+from ..model.loading import checkpoint
 from ..model.network import StereoNetwork
-from ..model.runtime import choose_dtype, keep_freed_memory
 from .augment import augment
 from .batches import Batch, Batches, cached_batches, fresh_batches, load_groups, pooled_batches
 from .losses import photometric_loss, total_loss

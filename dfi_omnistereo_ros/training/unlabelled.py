@@ -7,14 +7,14 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from ..data.bags import Recording
+from ..bags.recordings import Recording
+from ..bags.replay import Replay
 from ..errors import InputError
+from ..evaluation.folders import Validated
 from ..geometry.rectification import Pyramid
+from ..messages.processor import images_of
 from ..model.network import StereoNetwork
-from ..ros.processor import images_of
-from ..ros.replay import Replay
 from ..settings import Settings
-from .evaluation import Validated
 from .frames import random_crop
 from .losses import photometric_loss
 from .recipe import Recipe

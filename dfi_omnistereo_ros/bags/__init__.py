@@ -1,0 +1,1 @@
+"""Recordings: reading, salvage, replay and writing."""

@@ -1,0 +1,1 @@
+"""What the pictures say about the rig and its cameras."""

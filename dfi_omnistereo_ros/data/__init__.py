@@ -1,1 +1,0 @@
-"""Sources of frames: image files, folders, bags and rendered scenes."""

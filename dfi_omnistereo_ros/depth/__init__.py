@@ -1,0 +1,1 @@
+"""From a pair of images to a frame of depth."""

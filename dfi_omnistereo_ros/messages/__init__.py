@@ -1,0 +1,1 @@
+"""Pairing and message conversion, without rclpy."""

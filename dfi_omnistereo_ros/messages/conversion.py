@@ -1,0 +1,89 @@
+"""Building messages. `make(type, **fields)` comes from rclpy or from rosbags, so node and bags give the same bytes."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from ..depth.cloud import POINT, one_per_voxel, shuffled
+from ..depth.frame import Frame
+from ..mapping import scan
+from ..settings import OUTPUT_NAMES, Settings
+from ..viz.pictures import depth_picture
+
+IMAGE, COMPRESSED, CLOUD, SCAN = (
+    f"sensor_msgs/msg/{name}" for name in ("Image", "CompressedImage", "PointCloud2", "LaserScan")
+)
+OUTPUTS = dict.fromkeys(OUTPUT_NAMES, IMAGE) | {"points": CLOUD, "scan": SCAN}
+DEFAULT_FRAME = "omnistereo"  # where the driver leaves its frame empty
+_FLOAT32 = 7  # PointField.FLOAT32; by custom `rgb` is declared as one too
+
+
+def _bytes(array: np.ndarray) -> np.ndarray:
+    return np.ascontiguousarray(array).reshape(-1).view(np.uint8)
+
+
+class Messages:
+    """Messages with one stamp and frame."""
+
+    def __init__(self, make: Callable[..., Any], stamp: int, frame_id: str):
+        self.make, self._stamp = make, stamp
+        time = make("builtin_interfaces/msg/Time", sec=stamp // 10**9, nanosec=stamp % 10**9)
+        self.header = make("std_msgs/msg/Header", stamp=time, frame_id=frame_id)
+
+    def image(self, pixels: np.ndarray) -> Any:
+        """H × W float32, or H × W × 3 uint8 RGB."""
+        height, width = pixels.shape[:2]
+        layout = {
+            "encoding": "32FC1" if pixels.ndim == 2 else "rgb8",
+            "is_bigendian": 0,
+            "step": pixels.nbytes // height,
+        }
+        return self.make(IMAGE, header=self.header, height=height, width=width, data=_bytes(pixels), **layout)
+
+    def cloud(self, points: np.ndarray) -> Any:
+        """rows × columns `POINT` records."""
+        height, width = points.shape
+        fields = [
+            self.make("sensor_msgs/msg/PointField", name=name, offset=4 * index, datatype=_FLOAT32, count=1)
+            for index, name in enumerate(POINT.names or ())
+        ]
+        layout = {
+            "point_step": POINT.itemsize,
+            "row_step": POINT.itemsize * width,
+            "is_bigendian": False,
+            "is_dense": height == 1,
+        }
+        return self.make(
+            CLOUD, header=self.header, height=height, width=width, fields=fields, data=_bytes(points), **layout
+        )
+
+    def scan(self, ranges: np.ndarray, range_max: float) -> Any:
+        return self.make(
+            SCAN,
+            header=self.header,
+            angle_min=scan.ANGLE_MIN,
+            angle_max=scan.ANGLE_MIN + (len(ranges) - 1) * scan.ANGLE_INCREMENT,
+            angle_increment=scan.ANGLE_INCREMENT,
+            time_increment=0.0,
+            scan_time=0.0,
+            range_min=0.05,
+            range_max=float(range_max),
+            ranges=ranges,
+            intensities=np.zeros(0, np.float32),
+        )
+
+    def output(self, name: str, frame: Frame, settings: Settings) -> Any:
+        """One of OUTPUTS."""
+        if name == "points":
+            points = frame.cloud(settings.cloud_stride, settings.cloud_max_range)
+            if settings.cloud_organized:
+                return self.cloud(points)
+            points = shuffled(points, self._stamp)
+            return self.cloud((one_per_voxel(points, settings.cloud_voxel) if settings.cloud_voxel else points)[None])
+        if name == "scan":
+            return self.scan(scan.laser_scan(frame, settings), min(settings.scan_max_range, settings.max_range))
+        if name == "preview":
+            stride = max(1, frame.grid.width // 960)
+            return self.image(depth_picture(frame.depth[::stride, ::stride]))
+        return self.image(getattr(frame, name))

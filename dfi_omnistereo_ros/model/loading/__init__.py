@@ -1,0 +1,1 @@
+"""Presets, checkpoints and downloads."""

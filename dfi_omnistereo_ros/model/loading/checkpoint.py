@@ -1,0 +1,111 @@
+"""Our checkpoint format: safetensors, with the network's configuration and conventions as metadata."""
+
+import json
+from collections.abc import Mapping
+from dataclasses import asdict
+from pathlib import Path
+
+import torch
+from safetensors import SafetensorError, safe_open
+from safetensors.torch import save_file
+from torch import Tensor
+
+from ...errors import InputError
+from ...files import PathLike, atomic, validated
+from ..config import Conventions, NetworkConfig
+from ..network import StereoNetwork
+
+FORMAT, FORMAT_VERSION = "dfi-omnistereo", 2
+_ENCODER = "front.foundation.encoder."
+# `transformers` renames attributes between releases, so files keep the model hub's names, which do not change.
+_HUB_NAMES = {
+    "attention.q_proj": "attention.attention.query",
+    "attention.k_proj": "attention.attention.key",
+    "attention.v_proj": "attention.attention.value",
+    "attention.o_proj": "attention.output.dense",
+}
+
+
+def stored_tensors(network: StereoNetwork) -> dict[str, Tensor]:
+    """The tensors that a checkpoint holds, by their names in it. They share memory with the network."""
+    tensors = {}
+    for name, tensor in network.state_dict().items():
+        if name.endswith("num_batches_tracked") or (name.startswith(_ENCODER) and not network.config.backbone_config):
+            continue
+        for attribute, stored in _HUB_NAMES.items():
+            name = name.replace(attribute, stored)
+        tensors[name] = tensor
+    return tensors
+
+
+def fill(slots: Mapping[str, Tensor], tensors: Mapping[str, Tensor], source: object) -> None:
+    """Copy `tensors` into `slots`. Any that is missing, misshapen, not finite or left over is an error."""
+    for name, slot in slots.items():
+        if not isinstance(tensor := tensors.get(name), Tensor):
+            raise InputError(f"{source} lacks the tensor {name}")
+        if tensor.shape != slot.shape:
+            raise InputError(f"{source}: the tensor {name} has shape {tuple(tensor.shape)}, not {tuple(slot.shape)}")
+        if not tensor.isfinite().all():
+            raise InputError(f"{source}: the tensor {name} holds values that are not finite")
+        slot.copy_(tensor)
+    if extra := tensors.keys() - slots.keys():
+        raise InputError(f"{source} holds the unknown tensor {min(extra)}")
+
+
+def borrow(slots: Mapping[str, Tensor], tensors: Mapping[str, Tensor], source: object) -> None:
+    """Copy those `tensors` whose names and shapes agree with a slot."""
+    shared = {name: slot for name, slot in slots.items() if name in tensors and tensors[name].shape == slot.shape}
+    if not shared:
+        raise InputError(f"{source} shares no tensor with this network")
+    fill(shared, {name: tensors[name] for name in shared}, source)
+
+
+def save(network: StereoNetwork, path: PathLike, half: bool = False) -> None:
+    """`half` stores matrices and kernels in 16 bits."""
+    tensors = {
+        name: tensor.to("cpu", torch.float16 if half and tensor.ndim > 1 else torch.float32).contiguous()
+        for name, tensor in stored_tensors(network).items()
+    }
+    metadata = {
+        "format": FORMAT,
+        "format_version": str(FORMAT_VERSION),
+        "network": json.dumps(asdict(network.config)),
+        "conventions": json.dumps(asdict(network.conventions)),
+    }
+    with atomic(path) as scratch:
+        save_file(tensors, scratch, metadata)
+        scratch.chmod(0o644)
+
+
+def _with_offers_refused(tensors: dict[str, Tensor], slots: Mapping[str, Tensor]) -> dict[str, Tensor]:
+    """Version 1 had no propagation. With these additions its networks compute what they did."""
+    tensors = {
+        name.replace("update.head.0", "update.head.state").replace("update.head.2", "update.head.output"): tensor
+        for name, tensor in tensors.items()
+    }
+    for name, filler in (("update.head.output.weight", 0.0), ("update.head.output.bias", -30.0)):
+        if name in tensors:
+            tensors[name] = torch.cat([tensors[name].float(), torch.full_like(slots[name][1:], filler)])
+    return tensors | {name: torch.zeros_like(slot) for name, slot in slots.items() if ".offers." in name}
+
+
+def load(path: Path) -> StereoNetwork:
+    try:
+        with safe_open(path, "pt") as file:
+            metadata = file.metadata() or {}
+            if metadata.get("format") != FORMAT:
+                raise InputError(f"{path} is not a {FORMAT} checkpoint: its metadata names no such format")
+            if (version := metadata.get("format_version")) not in ("1", str(FORMAT_VERSION)):
+                raise InputError(
+                    f"{path}: checkpoint format version {version} is unknown; this release reads 1 to {FORMAT_VERSION}"
+                )
+            config, conventions = (json.loads(metadata[key]) for key in ("network", "conventions"))
+            tensors = {name: file.get_tensor(name) for name in file.keys()}  # noqa: SIM118 (not a dict)
+    except (SafetensorError, OSError, KeyError, json.JSONDecodeError) as error:
+        raise InputError(f"the checkpoint {path} is corrupt or unreadable: {error}") from error
+    network = StereoNetwork(validated(NetworkConfig, config, path), validated(Conventions, conventions, path))
+    slots = stored_tensors(network)
+    if version == "1" and network.config.family == "compact":
+        tensors = _with_offers_refused(tensors, slots)
+    fill(slots, tensors, path)
+    return network

@@ -1,0 +1,58 @@
+"""A rendered walk as a bag."""
+
+from pathlib import Path
+from typing import Any
+
+import cv2
+import numpy as np
+from scipy.spatial.transform import Rotation
+from tqdm import tqdm
+
+from ..bags.recordings import make_message, new_bag
+from ..depth.cloud import POINT
+from ..messages.conversion import COMPRESSED, Messages
+from ..ros.transforms import pose_matrix, pose_message, tf_message
+from .walk import CAMERA_HEIGHT, LIDAR_POSITION, Walk, distance_at, pose_at
+
+START = 1_700_000_000 * 10**9
+CAMERA_FRAME = "bottom_camera"
+
+
+def _camera_message(messages: Messages, image: np.ndarray, jpeg: bool) -> Any:
+    if not jpeg:
+        return messages.image(image)
+    data = cv2.imencode(".jpg", cv2.cvtColor(image, cv2.COLOR_RGB2BGR), [cv2.IMWRITE_JPEG_QUALITY, 92])[1]
+    return messages.make(COMPRESSED, header=messages.header, format="rgb8; jpeg compressed bgr8", data=data.ravel())
+
+
+def record_walk(
+    path: Path, walk: Walk, frames: int, rate: float, speed: float, skew: float = 0.0, jpeg: bool = False
+) -> None:
+    """The top camera exposes, and stamps, `skew` seconds after the bottom one."""
+    level, suffix = Rotation.identity(), "/compressed" * jpeg
+    tilted = Rotation.from_euler("xyz", walk.misalignment_deg, degrees=True)
+    mounts = {
+        CAMERA_FRAME: pose_matrix((0, 0, CAMERA_HEIGHT), level),
+        "top_camera": pose_matrix((0, 0, CAMERA_HEIGHT + walk.baseline), tilted),
+        "lidar": pose_matrix(LIDAR_POSITION, level),
+    }
+    with new_bag(path) as bag:
+        bag.write(
+            "/tf_static",
+            START + min(0, round(skew * 1e9)),
+            tf_message(Messages(make_message, START, "base_link"), mounts),
+        )
+        for index in tqdm(range(frames), unit="frame", disable=None):
+            stamp, distance = START + round(index / rate * 1e9), distance_at(index / rate, speed)
+            odom, camera, lidar = (Messages(make_message, stamp, frame) for frame in ("odom", CAMERA_FRAME, "lidar"))
+            pose, (bottom, depth) = pose_matrix(*pose_at(distance)), walk.view(distance, top=False)
+            points = np.pad(walk.lidar(distance), ((0, 0), (0, 0), (0, 1))).view(POINT)[..., 0]
+            bag.write("/tf", stamp, tf_message(odom, {"base_link": pose}))
+            bag.write("/ground_truth/pose", stamp, pose_message(odom, pose))
+            bag.write("/ground_truth/depth", stamp, camera.image(depth))
+            bag.write("/lidar/points", stamp, lidar.cloud(points))
+            bag.write(f"/bottom/image_raw{suffix}", stamp, _camera_message(camera, bottom, jpeg))
+            late, top = stamp + round(skew * 1e9), walk.view(distance_at(index / rate + skew, speed), top=True)[0]
+            bag.write(
+                f"/top/image_raw{suffix}", late, _camera_message(Messages(make_message, late, "top_camera"), top, jpeg)
+            )

@@ -1,0 +1,1 @@
+"""Pictures, meshes and recordings for people to look at."""
