@@ -1,13 +1,9 @@
 """Every setting, described once. Node parameters, launch arguments and command-line options are made from these."""
 
-from dataclasses import dataclass, field, fields, replace
-from typing import TYPE_CHECKING, Any
+from dataclasses import dataclass, field, fields
+from typing import Any
 
 from .errors import InputError
-
-if TYPE_CHECKING:
-    from .depth.estimator import DepthEstimator
-    from .geometry.rig import Rig
 
 OUTPUT_NAMES = ("points", "scan", "depth", "disparity", "confidence", "preview")
 
@@ -53,32 +49,6 @@ class EstimatorSettings(Filters):
     compile: bool = _setting(False, "Compile the network on CUDA: a minute at start-up, for faster frames.", live=False)
     iterations: int = _setting(0, "Refinement steps; 0 is the model's own count.", (0, 64))
     resolution: float = _setting(1.0, "Share of the full working width; 0.5 is about four times as fast.", (0.1, 1))
-
-    def make_rig(self) -> "Rig":
-        """The rig file if there is one; baseline, elevation_deg and mask override it."""
-        from .geometry.rig import Rig
-        from .geometry.sphere import FULL_SPHERE
-
-        if not self.rig and not self.baseline:
-            raise InputError("the baseline is missing or zero: give it in metres, or give a rig file")
-        rig = Rig.load(self.rig) if self.rig else Rig(self.baseline)
-        band = rig.elevation_deg if self.elevation_deg == FULL_SPHERE else self.elevation_deg
-        return replace(rig, baseline=self.baseline or rig.baseline, elevation_deg=band, mask=self.mask or rig.mask)
-
-    def make_estimator(self, rig: "Rig | None" = None) -> "DepthEstimator":
-        rig = rig or self.make_rig()  # before the slow import, so that a bad rig is refused at once
-        from .depth.estimator import DepthEstimator
-
-        return self.tune(
-            DepthEstimator(rig, self.model, device=self.device, precision=self.precision, compile=self.compile)
-        )
-
-    def tune(self, estimator: "DepthEstimator") -> "DepthEstimator":
-        """Apply the live settings."""
-        estimator.iterations = self.iterations or estimator.conventions.iterations
-        estimator.resolution = self.resolution
-        estimator.filters = Filters(**{setting.name: getattr(self, setting.name) for setting in fields(Filters)})
-        return estimator
 
 
 @dataclass(frozen=True)

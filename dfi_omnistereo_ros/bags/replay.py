@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 from tqdm import tqdm
 
+from ..depth.configuration import make_estimator
 from ..depth.frame import Frame
 from ..errors import InputError
 from ..messages.conversion import COMPRESSED, IMAGE
@@ -69,7 +70,7 @@ class Replay:
         yield from ((pair, moment) for pair in last)
 
     def results(self, others: Collection[str] = (), on_other: Callable[[Record], None] = print) -> Iterator[Result]:
-        estimator = self.settings.make_estimator()
+        estimator = make_estimator(self.settings)
         for pair, moment in self.pairs(others, on_other):
             start = time.perf_counter()
             try:

@@ -11,6 +11,7 @@ from rclpy.clock import Clock, ClockType
 from rclpy.node import Node
 from rclpy.qos_overriding_options import QoSOverridingOptions
 
+from ..depth.configuration import apply_live_settings, make_estimator
 from ..depth.estimator import DepthEstimator
 from ..errors import InputError
 from ..messages.conversion import OUTPUTS
@@ -43,7 +44,7 @@ class OmniStereoNode(Node):
         self._turn = self.create_guard_condition(self._hand_over)
         self.worker = Worker(partial(self._drop_frame, "inference"), self._turn.trigger)
         if estimator is None:
-            estimator = self.worker.prepare(self.parameters.settings.make_estimator)
+            estimator = self.worker.prepare(partial(make_estimator, self.parameters.settings))
             self.worker.prepare(estimator.warm_up)
         self.estimator = estimator
         overridable = QoSOverridingOptions.with_default_policies()
@@ -121,7 +122,7 @@ class OmniStereoNode(Node):
         self.status.listened_to = bool(wanted)
         if not wanted:
             return self.estimator.inspect(*images_of(pair))
-        frame = settings.tune(self.estimator)(*images_of(pair))
+        frame = apply_live_settings(settings, self.estimator)(*images_of(pair))
         for name, message in outputs_of(frame, pair, wanted, settings, make_message):
             self._outputs[name].publish(message)
         self._band = "{:g} {:g}".format(*frame.elevation_deg)

@@ -9,6 +9,7 @@ from torch import Tensor
 
 from ..bags.recordings import Recording
 from ..bags.replay import Replay
+from ..depth.configuration import make_estimator
 from ..errors import InputError
 from ..evaluation.folders import Validated
 from ..geometry.rectification import Pyramid
@@ -32,7 +33,7 @@ class BagSamples:
     def __init__(self, recipe: Recipe):
         data, self._crop, self._seed = recipe.data, recipe.data.crop, recipe.seed
         settings = Settings(rig=str(data.rig), model=str(recipe.start_from))
-        replay, teacher = Replay(Recording(str(data.path)), settings, data.top, data.bottom), settings.make_estimator()
+        replay, teacher = Replay(Recording(str(data.path)), settings, data.top, data.bottom), make_estimator(settings)
         if (teacher.conventions.search_direction, teacher.conventions.labels) != (1, "corrected"):
             raise InputError(
                 "unlabelled fine-tuning needs weights with the physical search direction and corrected labels"
