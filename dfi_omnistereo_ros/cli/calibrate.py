@@ -47,6 +47,7 @@ def _pairs(args: Namespace) -> Iterator[tuple[Any, Any]]:
 
 def run(args: Namespace) -> None:
     from ..calibration.recording import calibrate
+    from ..depth.configuration import make_rig
     from ..files import atomic, refuse_existing
     from ..images import write_image
 
@@ -54,7 +55,7 @@ def run(args: Namespace) -> None:
     picture = path.with_name(f"{path.stem}_alignment.png")
     if not args.overwrite:
         refuse_existing(path)
-    result = calibrate(settings_of(args).make_rig(), _pairs(args))
+    result = calibrate(make_rig(settings_of(args)), _pairs(args))
     with atomic(picture) as scratch:
         write_image(scratch, result.picture)
         result.rig.save(path, result.summary)

@@ -59,9 +59,10 @@ def run(args: Namespace) -> None:
         report = html_report(evaluation, results)
         print(headline(results))
     else:
+        from ..depth.configuration import make_estimator
         from ..evaluation.folders import evaluate
 
-        estimator = settings_of(args).make_estimator(frames.rig)
+        estimator = make_estimator(settings_of(args), frames.rig)
         scores, worst = evaluate(estimator.network, frames, args.frames, estimator.iterations)
         paper = {"paper (test split, legacy labels)": PAPER} if isinstance(frames, Helvipad) else {}
         results = {"model": estimator.model, "iterations": estimator.iterations, "scores": scores | paper}

@@ -18,12 +18,13 @@ def run(args: Namespace) -> None:
 
     import numpy as np
 
+    from ..depth.configuration import make_estimator, make_rig
     from ..files import into_folder
     from ..images import read_image, write_image
 
     settings = settings_of(args)
-    rig, top, bottom = settings.make_rig(), read_image(args.top), read_image(args.bottom)
-    estimator = settings.make_estimator(rig)
+    rig, top, bottom = make_rig(settings), read_image(args.top), read_image(args.bottom)
+    estimator = make_estimator(settings, rig)
     frame = estimator(top, bottom)
 
     from ..viz.pictures import overview

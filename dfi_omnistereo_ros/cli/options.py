@@ -46,8 +46,10 @@ def add_camera_topics(parser: ArgumentParser) -> None:
 
 
 def open_replay(path: str, args: Namespace) -> "Replay":
+    from ..depth.configuration import make_rig
+
     settings = settings_of(args)
-    settings.make_rig()  # a bad rig is refused before the slow imports
+    make_rig(settings)  # a bad rig is refused before the slow imports
     from ..bags.recordings import Recording
     from ..bags.replay import Replay
 

@@ -9,6 +9,7 @@ import numpy as np
 from tqdm import trange
 
 from ..depth.cloud import POINT
+from ..depth.configuration import make_estimator
 from ..files import into_folder
 from ..geometry.rectification import regridded
 from ..geometry.sphere import Grid
@@ -79,7 +80,7 @@ def through_node(shots: list[Shot], model: str, seconds: float) -> Outcome:
 
 
 def through_estimator(shots: list[Shot], model: str, seconds: float) -> Outcome:
-    estimator = Settings(baseline=BASELINE, model=model).make_estimator()
+    estimator = make_estimator(Settings(baseline=BASELINE, model=model))
     frames = [estimator(*shot[:2]) for shot in shots]
     start, count, endless = time.monotonic(), 0, cycle(shots)
     while time.monotonic() - start < seconds:

@@ -9,6 +9,7 @@ from typing import Any
 import cv2
 import torch
 
+from ...depth.configuration import make_estimator
 from ...settings import Settings
 from ..demo import BASELINE, render_walk
 from . import interfaces, stages
@@ -23,7 +24,7 @@ def rows(
     views = render_walk(1, 1920)[0][:2]
     for model in models:
         settings = replace(base, baseline=BASELINE, model=model)
-        estimator = settings.make_estimator()
+        estimator = make_estimator(settings)
         device = (
             torch.cuda.get_device_name(estimator.device)
             if estimator.device.type == "cuda"
