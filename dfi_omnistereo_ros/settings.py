@@ -52,7 +52,29 @@ class EstimatorSettings(Filters):
 
 
 @dataclass(frozen=True)
-class Settings(EstimatorSettings):
+class ScanSettings:
+    """What counts as an obstacle for this robot."""
+
+    camera_height: float = _setting(
+        0.0, "Bottom camera above the floor, metres; 0 finds the floor in each frame.", (0, 20)
+    )
+    scan_min_height: float = _setting(0.12, "Lowest obstacle in the scan, metres above the floor.", (0, 20))
+    scan_max_height: float = _setting(1.8, "Highest obstacle in the scan, metres above the floor.", (0, 20))
+    scan_max_range: float = _setting(8.0, "Farthest obstacle in the scan, metres.", (0.5, 100))
+    scan_max_drop: float = _setting(0.1, "Deepest step down that the robot can take, metres.", (0.02, 100))
+    scan_max_slope_deg: float = _setting(8.0, "Steepest slope that the robot can take, degrees.", (0, 30))
+
+    def __post_init__(self) -> None:
+        for setting in fields(ScanSettings):
+            check_limits(setting.name, getattr(self, setting.name))
+        if self.scan_min_height >= self.scan_max_height:
+            raise InputError(
+                f"scan_min_height ({self.scan_min_height}) must be below scan_max_height ({self.scan_max_height})"
+            )
+
+
+@dataclass(frozen=True)
+class Settings(ScanSettings, EstimatorSettings):
     """With pairing and messages: what the node and `bag` take."""
 
     max_skew: float = _setting(0.02, "Largest gap between the stamps of a pair, seconds.", (0, 10))
@@ -65,18 +87,9 @@ class Settings(EstimatorSettings):
     )
     cloud_voxel: float = _setting(0.0, "Keep one point per cube of this size, metres; 0 keeps all.", (0, 10))
     cloud_max_range: float = _setting(20.0, "Farthest point of the cloud, metres.", (0.1, 1000))
-    camera_height: float = _setting(
-        0.0, "Bottom camera above the floor, metres; 0 finds the floor in each frame.", (0, 20)
-    )
-    scan_min_height: float = _setting(0.12, "Lowest obstacle in the scan, metres above the floor.", (0, 20))
-    scan_max_height: float = _setting(1.8, "Highest obstacle in the scan, metres above the floor.", (0, 20))
-    scan_max_range: float = _setting(8.0, "Farthest obstacle in the scan, metres.", (0.5, 100))
 
     def __post_init__(self) -> None:
-        super().__post_init__()
+        EstimatorSettings.__post_init__(self)
         if self.cloud_organized and self.cloud_voxel:
             raise InputError("cloud_organized and cloud_voxel exclude each other")
-        if self.scan_min_height >= self.scan_max_height:
-            raise InputError(
-                f"scan_min_height ({self.scan_min_height}) must be below scan_max_height ({self.scan_max_height})"
-            )
+        ScanSettings.__post_init__(self)

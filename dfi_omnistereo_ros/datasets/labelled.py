@@ -5,6 +5,7 @@ from typing import NamedTuple, Protocol
 import numpy as np
 
 from ..geometry.rig import Rig
+from ..geometry.sphere import Grid, disparity_from_range
 
 
 class Labels(NamedTuple):
@@ -12,6 +13,12 @@ class Labels(NamedTuple):
 
     depth: np.ndarray  # radial metres
     disparity_deg: np.ndarray
+
+    @classmethod
+    def from_depth(cls, depth: np.ndarray, grid: Grid, rig: Rig, legacy: bool = False) -> "Labels":
+        """`depth` lies on `grid`, in the bottom camera's own pixels."""
+        elevations = grid.elevations * rig.bottom.up
+        return cls(depth, np.degrees(disparity_from_range(depth, elevations, rig.baseline, legacy)))
 
 
 class LabelledPair(NamedTuple):

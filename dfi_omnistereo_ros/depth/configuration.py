@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 from ..errors import InputError
 from ..geometry.rig import Rig
 from ..geometry.sphere import FULL_SPHERE
-from ..settings import EstimatorSettings, Filters
+from ..settings import EstimatorSettings, Filters, ScanSettings
 
 if TYPE_CHECKING:
     from .estimator import DepthEstimator
@@ -40,4 +40,6 @@ def apply_live_settings(settings: EstimatorSettings, estimator: "DepthEstimator"
     estimator.iterations = settings.iterations or estimator.conventions.iterations
     estimator.resolution = settings.resolution
     estimator.filters = Filters(**{setting.name: getattr(settings, setting.name) for setting in fields(Filters)})
+    if isinstance(settings, ScanSettings):
+        estimator.scan_settings = settings
     return estimator

@@ -14,11 +14,11 @@ from ..geometry.rig import Rig
 from ..geometry.sphere import FULL_SPHERE
 from ..model.loading.presets import load_for_inference
 from ..model.quantized import int8_is_fast, quantize
-from ..settings import Filters, check_limits
+from ..settings import Filters, ScanSettings, check_limits
 from .device_pipeline import CudaPipeline
 from .frame import Frame
+from .mask import read_mask
 from .pipeline import Pipeline, RectifierCache, match
-from .validity import read_mask
 
 
 class DepthEstimator:
@@ -59,6 +59,7 @@ class DepthEstimator:
         self.conventions = self.network.conventions
         self.iterations, self.resolution = iterations or self.conventions.iterations, resolution
         self.filters = filters or Filters()
+        self.scan_settings = ScanSettings()
         self.aligner, self._cameras = Aligner(rig), CameraWatch(rig)
         self._rectifier, self._pipeline = RectifierCache(rig, self.conventions), lru_cache(1)(self._build_pipeline)
 
@@ -69,7 +70,9 @@ class DepthEstimator:
         # A GPU starts at once, while the processor checks that the alignment still holds.
         early = self.pipeline_for(bottom.shape[:2])(views) if assumed and self.device.type == "cuda" else None
         alignment = self.aligner.update(views)
-        return early if early and alignment == assumed else self.pipeline_for(bottom.shape[:2])(views)
+        frame = early if early and alignment == assumed else self.pipeline_for(bottom.shape[:2])(views)
+        frame.scan_settings = self.scan_settings
+        return frame
 
     def inspect(self, top: np.ndarray, bottom: np.ndarray) -> None:
         """Check the cameras and keep the alignment up to date, without computing depth."""

@@ -1,6 +1,7 @@
 """One pair's result."""
 
 from functools import cached_property, lru_cache
+from typing import NamedTuple
 
 import numpy as np
 import torch
@@ -8,7 +9,20 @@ from torch import Tensor
 
 from ..geometry.rig import Rig
 from ..geometry.sphere import Grid
+from ..mapping.scan import laser_scan
+from ..settings import ScanSettings
 from .cloud import POINT
+
+
+class Maps(NamedTuple):
+    """What a pipeline computes: rows × columns in the bottom camera's own pixels, on the matcher's device."""
+
+    disparity: Tensor  # degrees; NaN where a filter failed
+    depth: Tensor  # radial metres; NaN likewise
+    confidence: Tensor
+    colour: Tensor
+    unfiltered_depth: Tensor  # NaN only where nothing was matched: under the mask, or out of view
+    too_near: Tensor | None = None  # probability that the surface is nearer than the search reaches
 
 
 def to_numpy(tensor: Tensor) -> np.ndarray:
@@ -27,9 +41,11 @@ def _rays(grid: Grid, stride: int, device: torch.device) -> Tensor:
 class Frame:
     """Float32 arrays in the bottom camera's own pixels and frame. Each leaves the device when first read."""
 
-    def __init__(self, disparity: Tensor, depth: Tensor, confidence: Tensor, colour: Tensor, grid: Grid, rig: Rig):
-        self._disparity, self._depth, self._confidence, self._colour = disparity, depth, confidence, colour
-        self.grid, self.rig = grid, rig
+    def __init__(self, maps: Maps, grid: Grid, rig: Rig, scan_settings: ScanSettings | None = None):
+        self.maps = maps
+        self.grid = grid
+        self.rig = rig
+        self.scan_settings = scan_settings
 
     @property
     def elevation_deg(self) -> tuple[float, float]:
@@ -38,39 +54,45 @@ class Frame:
 
     def finished(self) -> "Frame":
         """Wait for the device: a GPU may still be computing this frame."""
-        if self._depth.is_cuda:
-            torch.cuda.synchronize(self._depth.device)
+        if self.maps.depth.is_cuda:
+            torch.cuda.synchronize(self.maps.depth.device)
         return self
 
     @cached_property
     def disparity(self) -> np.ndarray:
         """Degrees; NaN where depth is."""
-        return to_numpy(self._disparity)
+        return to_numpy(self.maps.disparity)
 
     @cached_property
     def depth(self) -> np.ndarray:
-        """Radial metres; NaN where not to be trusted."""
-        return to_numpy(self._depth)
+        """Radial metres; NaN where unknown."""
+        return to_numpy(self.maps.depth)
 
     @cached_property
     def confidence(self) -> np.ndarray:
         """0..1; 0 under the mask."""
-        return to_numpy(self._confidence)
+        return to_numpy(self.maps.confidence)
 
     @cached_property
     def colour(self) -> np.ndarray:
         """The bottom image on the same pixels, uint8 RGB."""
-        return to_numpy(self._colour)
+        return to_numpy(self.maps.colour)
 
     @cached_property
     def points(self) -> np.ndarray:
         """rows × columns × 3 metres: x forward, y left, z up."""
-        return to_numpy(torch.stack((_rays(self.grid, 1, self._depth.device) * self._depth).unbind(), dim=-1))
+        depth = self.maps.depth
+        return to_numpy(torch.stack((_rays(self.grid, 1, depth.device) * depth).unbind(), dim=-1))
+
+    @cached_property
+    def scan(self) -> np.ndarray:
+        """720 ranges in metres, counter-clockwise from straight behind. +Inf is free, and NaN is unknown."""
+        return laser_scan(self.depth, self.grid, self.rig, self.scan_settings or ScanSettings())
 
     def cloud(self, stride: int = 1, max_range: float = np.inf) -> np.ndarray:
         """rows × columns `POINT` records, with NaN for the unknown."""
-        depth = self._depth[::stride, ::stride]
+        depth = self.maps.depth[::stride, ::stride]
         xyz = _rays(self.grid, stride, depth.device) * torch.where(depth > max_range, torch.nan, depth)
-        red, green, blue = (plane.int() for plane in self._colour[::stride, ::stride].unbind(2))
+        red, green, blue = (plane.int() for plane in self.maps.colour[::stride, ::stride].unbind(2))
         rgb = blue.add_(green, alpha=1 << 8).add_(red, alpha=1 << 16)
         return to_numpy(torch.stack([*xyz.view(torch.int32), rgb], dim=-1)).view(POINT)[..., 0]

@@ -15,8 +15,9 @@ from ..geometry.sphere import disparity_from_range, range_from_disparity
 from ..model.config import Conventions
 from ..model.network import StereoNetwork
 from ..settings import Filters
-from .frame import Frame, to_numpy
-from .validity import mask_on, rows_in_view, trusted
+from .frame import Frame, Maps, to_numpy
+from .mask import mask_on
+from .validity import filtered_disparity, rows_in_view
 
 MAX_MATCH_PIXELS = 6144 * 3072
 _LEAST_DISPARITY_DEG = 0.048  # the paper's clamp
@@ -110,7 +111,9 @@ class Pipeline:
         """The network's output → disparity in degrees, depth and confidence, in the bottom camera's pixels."""
         filters, baseline = self.filters, self.rig.baseline
         if filters:
-            pixels = trusted(pixels, confidence, self.in_view, filters, self.network.config.limits_px[1])
+            pixels = filtered_disparity(
+                pixels, confidence, None, self.in_view, filters, self.network.config.limits_px[1]
+            )
         else:
             pixels = pixels.clamp(min=_LEAST_DISPARITY_DEG / self.rectifier.grid.row_deg)
         if self.back:
@@ -126,7 +129,7 @@ class Pipeline:
         return angle.rad2deg().mul_(unknown), depth.mul_(unknown), confidence * self.usable
 
     def _frame(self, disparity: Tensor, depth: Tensor, confidence: Tensor, colour: Tensor) -> Frame:
-        return Frame(disparity, depth, confidence, colour, self.rectifier.output, self.rig)
+        return Frame(Maps(disparity, depth, confidence, colour, depth), self.rectifier.output, self.rig)
 
     def __call__(self, views: Views) -> Frame:
         top, bottom = self.rectifier(views)

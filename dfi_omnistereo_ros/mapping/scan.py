@@ -2,8 +2,9 @@
 
 import numpy as np
 
-from ..depth.frame import Frame
-from ..settings import Settings
+from ..geometry.rig import Rig
+from ..geometry.sphere import Grid
+from ..settings import ScanSettings
 
 BEAMS = 720
 ANGLE_INCREMENT = 2 * np.pi / BEAMS
@@ -37,10 +38,10 @@ def find_floor(points: np.ndarray, camera_height: float = 0.0) -> np.ndarray | N
     return plane if plausible else level
 
 
-def laser_scan(frame: Frame, settings: Settings) -> np.ndarray:
+def laser_scan(depth: np.ndarray, grid: Grid, rig: Rig, settings: ScanSettings) -> np.ndarray:
     """BEAMS horizontal ranges from ANGLE_MIN on. +Inf: seen to be free. NaN: unknown, as all are without a floor."""
-    grid, stride = frame.grid, max(1, frame.grid.width // 900)
-    depth, elevation = frame.depth[::stride, ::stride], grid.elevations[::stride] * frame.rig.bottom.up
+    stride = max(1, grid.width // 900)
+    depth, elevation = depth[::stride, ::stride], grid.elevations[::stride] * rig.bottom.up
     azimuth = grid.azimuth(np.arange(0, grid.width, stride)).astype(np.float32)
     cos, sin = np.cos(azimuth), np.sin(azimuth)
     reach, z = depth * np.cos(elevation), depth * np.sin(elevation)
@@ -50,7 +51,7 @@ def laser_scan(frame: Frame, settings: Settings) -> np.ndarray:
     a, b, c = floor.astype(np.float32)
     height = z - c - reach * (a * cos + b * sin)
     # Range noise moves a floor point along its ray, and so upwards; it grows with the square of the range.
-    doubt = np.abs(z) * depth * np.float32(_DISPARITY_NOISE_PX * np.radians(grid.row_deg) / frame.rig.baseline)
+    doubt = np.abs(z) * depth * np.float32(_DISPARITY_NOISE_PX * np.radians(grid.row_deg) / rig.baseline)
     blocks = (height - doubt > settings.scan_min_height) & (height < settings.scan_max_height)
     ranges = np.where(blocks & (reach <= settings.scan_max_range), reach, np.float32(np.inf))
     nearest = np.partition(np.ascontiguousarray(ranges.T), _SUPPORT - 1, axis=1)[:, _SUPPORT - 1]

@@ -82,7 +82,7 @@ class Messages:
             points = shuffled(points, self._stamp)
             return self.cloud((one_per_voxel(points, settings.cloud_voxel) if settings.cloud_voxel else points)[None])
         if name == "scan":
-            return self.scan(scan.laser_scan(frame, settings), min(settings.scan_max_range, settings.max_range))
+            return self.scan(frame.scan, min(settings.scan_max_range, settings.max_range))
         if name == "preview":
             stride = max(1, frame.grid.width // 960)
             return self.image(depth_picture(frame.depth[::stride, ::stride]))

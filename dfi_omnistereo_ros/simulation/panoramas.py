@@ -6,7 +6,7 @@ import numpy as np
 
 from ..datasets.labelled import LabelledPair, Labels
 from ..geometry.rig import Rig
-from ..geometry.sphere import Grid, disparity_from_range
+from ..geometry.sphere import Grid
 from . import layouts
 from .camera import develop, photograph
 from .scene import Builder
@@ -38,6 +38,6 @@ class RenderedSet:
         (top, _), (bottom, distance) = (photograph(scene, (0, 0, 1.1 + z), rays) for z in (self.rig.baseline, 0))
         gain = 0.45 / float(bottom.mean())
         depth = np.where(distance < MAX_LABEL_RANGE, distance, np.float32(np.nan))
-        labels = Labels(depth, np.degrees(disparity_from_range(depth, self._grid.elevations, self.rig.baseline)))
+        labels = Labels.from_depth(depth, self._grid, self.rig)
         top, bottom = (develop(view * gain, rng, blur=0.5, noise=1.5) for view in (top, bottom))
         return LabelledPair(top, bottom, labels, labels, scene_type, f"{index:04d}")

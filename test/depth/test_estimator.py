@@ -143,7 +143,8 @@ def test_the_scan_marks_a_box_and_a_pole_and_not_the_floor(camera_height):
     simulation = walk.Walk(misalignment_deg=(1.5, -2, 4))
     bottom, truth = simulation.view(0, top=False)
     frame = DepthEstimator(Rig(BASELINE))(simulation.view(0, top=True)[0], bottom)
-    ranges = scan.laser_scan(frame, Settings(camera_height=camera_height))
+    frame.scan_settings = Settings(camera_height=camera_height)
+    ranges = frame.scan
     angle = scan.ANGLE_MIN + np.arange(scan.BEAMS) * scan.ANGLE_INCREMENT
     hits = (ranges * [np.cos(angle), np.sin(angle)]).T[np.isfinite(ranges)]
     assert (np.linalg.norm(hits - walk.BOX_CENTRE, axis=1) < 0.3).sum() >= 12
@@ -159,7 +160,8 @@ def test_the_scan_calls_free_only_what_it_saw(targets, tmp_path):
     mask[:, 700:740] = 0  # to the right
     write_image(tmp_path / "mask.png", mask)
     frame = DepthEstimator(Rig(BASELINE, mask=str(tmp_path / "mask.png")))(*targets[:2])
-    ranges = scan.laser_scan(frame, Settings(scan_max_range=2.5))
+    frame.scan_settings = Settings(scan_max_range=2.5)
+    ranges = frame.scan
     behind, right, ahead, left = ranges[[2, 180, 360, 540]]
     assert (
         np.isposinf(behind)
