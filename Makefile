@@ -1,39 +1,29 @@
-PYTHON ?= python3
 BIN := .venv/bin
-# A distribution's compiled modules need NumPy 1, and the newest libraries need Python 3.11.
-OLD_NUMPY := $(shell $(PYTHON) -c 'import sys; print("yes" * (sys.version_info < (3, 11 + 2 * bool("$(ROS_DISTRO)"))))')
-PINS := constraints/common.txt constraints/numpy$(if $(OLD_NUMPY),1,2).txt
-PIP := $(BIN)/python -m pip install --quiet $(addprefix --constraint ,$(PINS))
+# The GPU check installs nothing, so it also runs in a vendor's container without a network.
+CHECK_PYTHON := $(or $(PYTHON),$(wildcard $(BIN)/python),python3)
 
-.PHONY: demo test lint soak setup
-demo: .venv/ready-demo
+.PHONY: demo test lint soak gpu-check setup setup-test
+demo: setup
 	$(BIN)/python -m dfi_omnistereo_ros demo
 
-test: .venv/ready-test
+test: setup-test
 	$(BIN)/python -m pytest
 
-lint: .venv/ready-test
+lint: setup-test
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
+	$(BIN)/lint-imports --no-logo
 
-soak: .venv/ready-demo
+soak: setup
 	$(BIN)/python test/soak.py
 
-setup: .venv/ready-demo
+gpu-check:
+	$(CHECK_PYTHON) -m pytest test/backends
+	$(CHECK_PYTHON) -m dfi_omnistereo_ros benchmark
 
-# A sourced ROS distribution keeps its own rclpy, which needs the system's packages. Otherwise wheels stand in for it.
-.venv/ready-demo: setup.py $(PINS)
-	$(PYTHON) -m venv $(if $(ROS_DISTRO),--system-site-packages) .venv
-	touch .venv/COLCON_IGNORE
-	@echo "Installing into .venv; the first time takes a few minutes."
-	$(PIP) --upgrade pip
-	$(PIP) --editable '.[scenes,foundation]'
-ifndef ROS_DISTRO
-	$(PIP) --editable '.[ros-wheels]' || echo "rclpy cannot be installed on this platform."
-endif
-	touch $@
+setup:
+	@python3 scripts/install.py demo
 
-.venv/ready-test: .venv/ready-demo
-	$(PIP) --editable '.[all,test]' ruff mypy types-PyYAML types-requests
-	touch $@
+setup-test:
+	@python3 scripts/install.py test

@@ -1,7 +1,9 @@
 """Metric depth and a spherical point cloud from two stacked 360° cameras."""
 
 from importlib import import_module
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
+from xml.etree import ElementTree
 
 from .errors import InputError, RigError
 
@@ -11,14 +13,30 @@ if TYPE_CHECKING:
     from .geometry.rig import Camera, Lens, Rig
     from .settings import Filters
 
-__version__ = "0.2.1"
 __all__ = ["Camera", "DepthEstimator", "Filters", "Frame", "InputError", "Lens", "Rig", "RigError"]
 
 # Imported on first use, so that `--help` and the launch files do not wait for PyTorch.
-_HOMES = {"DepthEstimator": "depth.estimator", "Frame": "depth.frame", "Filters": "settings"}
+_MODULES = {
+    "Camera": "geometry.rig",
+    "DepthEstimator": "depth.estimator",
+    "Filters": "settings",
+    "Frame": "depth.frame",
+    "Lens": "geometry.rig",
+    "Rig": "geometry.rig",
+}
+
+
+def _version() -> str:
+    """package.xml states it. A checkout has that file beside the package, and an installed copy has its metadata."""
+    manifest = Path(__file__).resolve().parents[1] / "package.xml"
+    if manifest.exists():
+        return ElementTree.parse(manifest).findtext("version", "")
+    return import_module("importlib.metadata").version(__name__)
 
 
 def __getattr__(name: str) -> Any:
-    if name not in __all__:
+    if name == "__version__":
+        return _version()
+    if name not in _MODULES:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    return getattr(import_module(f".{_HOMES.get(name, 'geometry.rig')}", __name__), name)
+    return getattr(import_module(f".{_MODULES[name]}", __name__), name)
