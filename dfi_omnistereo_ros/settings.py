@@ -46,6 +46,9 @@ class EstimatorSettings(Filters):
     model: str = _setting("auto", "auto, lite, small, helvipad or a checkpoint's path.", live=False)
     device: str = _setting("auto", "auto, cpu, cuda or cuda:N.", live=False)
     precision: str = _setting("auto", "auto, fp32, bf16 or fp16.", live=False)
+    backend: str = _setting(
+        "auto", "auto, torch, onnx, openvino or tensorrt; auto takes the fastest that works here.", live=False
+    )
     compile: bool = _setting(False, "Compile the network on CUDA: a minute at start-up, for faster frames.", live=False)
     iterations: int = _setting(0, "Refinement steps; 0 is the model's own count.", (0, 64))
     resolution: float = _setting(1.0, "Share of the full working width; 0.5 is about four times as fast.", (0.1, 1))

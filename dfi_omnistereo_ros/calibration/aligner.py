@@ -8,10 +8,11 @@ import cv2
 import numpy as np
 
 from ..errors import RigError
+from ..geometry.alignment import Alignment, Matches, pooled
 from ..geometry.rectification import Rectifier, Views
 from ..geometry.rig import Rig
 from . import features
-from .alignment import Alignment, Fit, Matches, fit, pooled, rough_rotation, simplest_fit
+from .alignment import Fit, fit, rough_rotation, simplest_fit
 
 LEARNING_FRAMES = 8  # an estimate rests on this many frames ...
 _LEARN_EVERY = 5  # ... this far apart
@@ -19,8 +20,8 @@ _BAND = (-65.0, 65.0)
 _SEARCH_WIDTH, _FINE_WIDTH, _WATCH_WIDTH = 1280, 1920, 480
 _FINE_CORNERS, _WATCH_CORNERS = 2500, 160
 _MIN_MATCHES = 25
-_MAX_DOUBT_DEG, _MAX_TILT_DEG, _MAX_LEAN_DEG = 0.25, 25.0, 20.0
-_KNOCK_DEG, _SURE_DEG = 0.15, 0.02
+_MAX_STD_DEG, _MAX_TILT_DEG, _MAX_LEAN_DEG = 0.25, 25.0, 20.0
+_KNOCK_DEG, _PRECISE_DEG = 0.15, 0.02
 _CALM_FRAMES = 10  # after a false alarm, for which the same alarm is not followed up
 _NO_TEXTURE = "the views have too little texture in common to align the cameras"
 
@@ -47,7 +48,7 @@ class Aligner:
         moved = self._watch(views, self.alignment)
         if moved > (1.5 * self._false_alarm if self._calm else 0):
             measured = self.measure(views, self.alignment)
-            if (angle := measured.alignment.degrees_from(self.alignment)) > max(_KNOCK_DEG, 5 * measured.doubt_deg):
+            if (angle := measured.alignment.degrees_from(self.alignment)) > max(_KNOCK_DEG, 5 * measured.std_deg):
                 log.warning(f"a camera has moved by {angle:.2f}°: aligning again")
                 self.knocks += 1
                 return self._adopt(measured)
@@ -94,10 +95,10 @@ class Aligner:
             return np.inf
         self.error_deg = alignment.error_deg(matches)
         angle = quick.alignment.degrees_from(alignment)
-        return angle if angle > max(_KNOCK_DEG, 4 * quick.doubt_deg) else 0.0
+        return angle if angle > max(_KNOCK_DEG, 4 * quick.std_deg) else 0.0
 
     def _refine(self, views: Views, guess: Alignment) -> Fit | None:
-        """At full width or, where the texture is too soft for that, at the width that leaves the least doubt."""
+        """At full width or, where the texture is too soft for that, at the width that gives the most precise fit."""
         width, fits = min(_FINE_WIDTH, self.rig.grid(*views[1][0].shape[:2]).width), []
         for halvings in range(max(1, int(np.log2(width / 200)))):
             rectifier, top, bottom = self.greys(views, guess, width >> halvings)
@@ -108,12 +109,12 @@ class Aligner:
                 refined = simplest_fit(matches, guess, 2 * np.pi / bottom.shape[1])
                 if (
                     len(refined.inliers.top) >= max(_MIN_MATCHES, 0.6 * len(matches.top))
-                    and refined.doubt_deg < _MAX_DOUBT_DEG
+                    and refined.std_deg < _MAX_STD_DEG
                 ):
                     fits.append(refined)
-                    if refined.doubt_deg < _SURE_DEG:
+                    if refined.std_deg < _PRECISE_DEG:
                         break
-        best = min(fits, key=lambda one: one.doubt_deg, default=None)
+        best = min(fits, key=lambda one: one.std_deg, default=None)
         if best and (fault := _order_fault(best)):
             raise RigError(fault)
         return best

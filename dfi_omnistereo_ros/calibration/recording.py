@@ -8,10 +8,11 @@ import cv2
 import numpy as np
 
 from ..errors import InputError, RigError
+from ..geometry.alignment import Alignment, pooled
 from ..geometry.rectification import Pyramid, Views
 from ..geometry.rig import Rig
 from .aligner import Aligner
-from .alignment import Alignment, Fit, pooled, simplest_fit
+from .alignment import Fit, simplest_fit
 from .health import CameraWatch, check_images
 
 _MAX_DISAGREEMENT_DEG = 0.5

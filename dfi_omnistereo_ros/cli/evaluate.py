@@ -63,7 +63,7 @@ def run(args: Namespace) -> None:
         from ..evaluation.folders import evaluate
 
         estimator = make_estimator(settings_of(args), frames.rig)
-        scores, worst = evaluate(estimator.network, frames, args.frames, estimator.iterations)
+        scores, worst = evaluate(estimator.matcher.network, frames, args.frames, estimator.iterations)
         paper = {"paper (test split, legacy labels)": PAPER} if isinstance(frames, Helvipad) else {}
         results = {"model": estimator.model, "iterations": estimator.iterations, "scores": scores | paper}
     print(table(results["scores"]))

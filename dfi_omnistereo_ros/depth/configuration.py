@@ -30,7 +30,12 @@ def make_estimator(settings: EstimatorSettings, rig: Rig | None = None) -> "Dept
     from .estimator import DepthEstimator
 
     estimator = DepthEstimator(
-        rig, settings.model, device=settings.device, precision=settings.precision, compile=settings.compile
+        rig,
+        settings.model,
+        device=settings.device,
+        precision=settings.precision,
+        compile=settings.compile,
+        backend=settings.backend,
     )
     return apply_live_settings(settings, estimator)
 

@@ -6,8 +6,8 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-from ..calibration.alignment import Alignment, Matches
 from ..errors import InputError
+from .alignment import Alignment, Matches
 from .rig import Camera, Lens, Rig
 from .sphere import Grid, direction
 

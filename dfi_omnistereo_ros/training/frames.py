@@ -7,9 +7,9 @@ import numpy as np
 from tqdm import tqdm
 
 from ..datasets.folders import Helvipad, OwnFolder
+from ..depth.feed import Feed
 from ..errors import InputError
-from ..evaluation.dense import LenientRectifier
-from ..geometry.rectification import Lookup
+from ..geometry.rectification import Lookup, Pyramid
 from ..geometry.sphere import disparity_from_range
 from ..model.config import Conventions
 from .recipe import Data
@@ -49,14 +49,15 @@ class FrameSamples:
         self.count = max(1, round(len(frames) * data.fraction))
         self._chosen = np.random.default_rng(seed).permutation(len(frames))[: self.count].tolist()
         self._frames, self._crop, self._seed = frames, data.crop, seed
-        self._rectify = LenientRectifier(frames.rig, conventions)
+        self._feed = Feed(frames.rig, conventions, lenient=True)
         check_frames(frames, self._chosen)
         self[0]
 
     def __getitem__(self, index: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         epoch, position = divmod(index, self.count)
         pair = self._frames[self._chosen[_order(self.count, self._seed, epoch)[position]]]
-        rectifier, views = self._rectify(pair.top, pair.bottom)
+        views = Pyramid(pair.top), Pyramid(pair.bottom)
+        rectifier = self._feed(views)
         grid, rig = rectifier.grid, self._frames.rig
         rays = grid.rays() @ rectifier.bottom_frame.T.astype(np.float32)
         where = Lookup.within(*rig.grid(*pair.bottom.shape[:2]).pixel(rays), len(pair.dense.depth))

@@ -12,7 +12,6 @@ from ..bags.replay import Replay
 from ..depth.configuration import make_estimator
 from ..errors import InputError
 from ..evaluation.folders import Validated
-from ..geometry.rectification import Pyramid
 from ..messages.processor import images_of
 from ..model.network import StereoNetwork
 from ..settings import Settings
@@ -41,9 +40,7 @@ class BagSamples:
         wanted, pairs = max(2, round(MAX_PAIRS * data.fraction)), []
         for pair, _ in islice(replay.pairs(), 0, None, -(-replay.recording.count(replay.cameras[1:]) // wanted)):
             with suppress(InputError):
-                top, bottom = images_of(pair)
-                teacher.inspect(top, bottom)
-                top, bottom = teacher.pipeline_for(bottom.shape[:2]).rectifier((Pyramid(top), Pyramid(bottom)))
+                top, bottom = teacher.rectify(*images_of(pair))
                 plain, mirrored = (
                     teacher.match_with_confidence(top, bottom),
                     teacher.match_with_confidence(top[:, ::-1], bottom[:, ::-1]),

@@ -7,7 +7,6 @@ import torch
 from scenery import ALIGNED, BASELINE, assert_targets_found, range_error, targets_pair
 
 from dfi_omnistereo_ros import Camera, DepthEstimator, Filters, Rig
-from dfi_omnistereo_ros.geometry.rectification import Pyramid
 
 pytestmark = pytest.mark.skipif(not torch.cuda.is_available(), reason="there is no CUDA device")
 
@@ -39,10 +38,11 @@ def test_frames_outlive_the_next_one_and_settings_stay_live(targets):
 
 
 def test_nothing_waits_for_the_device_between_upload_and_result(targets):
-    pipeline = DepthEstimator(ALIGNED).pipeline_for((480, 960))
+    estimator = DepthEstimator(ALIGNED)
+    estimator.warm_up(960)
     torch.cuda.set_sync_debug_mode("error")
     try:
-        frame = pipeline((Pyramid(targets[0]), Pyramid(targets[1])))
+        frame = estimator(*targets[:2])
     finally:
         torch.cuda.set_sync_debug_mode("default")
     assert range_error(frame, targets[2]) < 0.015

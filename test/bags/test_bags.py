@@ -11,7 +11,7 @@ from rosbags.rosbag2 import CompressionFormat, CompressionMode, Reader, StorageP
 
 from dfi_omnistereo_ros import Rig
 from dfi_omnistereo_ros.bags.recordings import TYPES, BagWriter, Recording, make_message
-from dfi_omnistereo_ros.calibration.alignment import Alignment
+from dfi_omnistereo_ros.geometry.alignment import Alignment
 from dfi_omnistereo_ros.messages.decoding import rgb_of
 
 CAMERAS = ["/top/image_raw", "/bottom/image_raw"]

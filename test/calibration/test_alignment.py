@@ -5,8 +5,8 @@ import pytest
 from scenery import ALIGNED, BASELINE, dual_fisheye, range_error, shoot, targets_pair, targets_scene
 
 from dfi_omnistereo_ros import Camera, DepthEstimator, Lens, Rig, RigError
-from dfi_omnistereo_ros.calibration.alignment import Alignment
 from dfi_omnistereo_ros.calibration.recording import calibrate
+from dfi_omnistereo_ros.geometry.alignment import Alignment
 from dfi_omnistereo_ros.simulation.walk import Walk
 
 LENSES = (Lens((259.5, 259.5), 256, 190, 90), Lens((779.5, 259.5), 256, 190, -90))

@@ -4,13 +4,14 @@ import sys
 import cv2
 import numpy as np
 import pytest
-import torch
 from scenery import ALIGNED, BASELINE, assert_targets_found, boxes, mottled, range_error, shoot
 from scipy.spatial import cKDTree
 
 from dfi_omnistereo_ros import Camera, DepthEstimator, Filters, InputError, Rig
 from dfi_omnistereo_ros.depth.cloud import one_per_voxel, positions_of, shuffled
-from dfi_omnistereo_ros.depth.device_pipeline import TensorPipeline
+from dfi_omnistereo_ros.depth.feed import Feed
+from dfi_omnistereo_ros.depth.pipeline import Pipeline
+from dfi_omnistereo_ros.depth.resampling import OpenCvResampler, TorchResampler
 from dfi_omnistereo_ros.geometry.rectification import Pyramid
 from dfi_omnistereo_ros.geometry.sphere import disparity_from_range
 from dfi_omnistereo_ros.images import write_image
@@ -49,13 +50,14 @@ def test_the_gpus_resampling_agrees_with_opencvs(targets, width, resolution, cro
     rig = Rig(BASELINE, None, (0.1, 0, 0), (0.02, 0.01, 1), *[Camera(upside_down=True)] * 2) if crooked else ALIGNED
     pair = [cv2.resize(image[::-1, ::-1] if crooked else image, (width, width // 2)) for image in targets[:2]]
     estimator = DepthEstimator(rig, device="cpu", precision="fp32", resolution=resolution)
-    plain = estimator.pipeline_for(pair[0].shape[:2])
-    with torch.inference_mode():
-        expected = plain((Pyramid(pair[0]), Pyramid(pair[1])))
-        tensors = TensorPipeline(estimator.network, rig, plain.rectifier, None, 2, Filters())
-        _, depth, _, colour = (x.numpy() for x in tensors.run(torch.from_numpy(np.stack(pair))))
-    assert np.nanmedian(np.abs(depth / expected.depth - 1)) < 0.003 and np.isfinite(depth).mean() > 0.7
-    assert np.abs(colour.astype(int) - expected.colour).mean() < 0.6
+    views = Pyramid(pair[0]), Pyramid(pair[1])
+    rectifier = Feed(rig, estimator.conventions, lenient=True)(views, resolution)
+    expected, frame = (
+        Pipeline(resampler, estimator.matcher, rig, None)(views, 2, Filters())
+        for resampler in (OpenCvResampler(rectifier), TorchResampler(rectifier, estimator.device))
+    )
+    assert np.nanmedian(np.abs(frame.depth / expected.depth - 1)) < 0.003 and np.isfinite(frame.depth).mean() > 0.7
+    assert np.abs(frame.colour.astype(int) - expected.colour).mean() < 0.6
 
 
 def test_a_band(targets):

@@ -10,8 +10,8 @@ from scipy.spatial.transform import Rotation
 
 from dfi_omnistereo_ros import DepthEstimator, InputError
 from dfi_omnistereo_ros.bags.recordings import make_message
-from dfi_omnistereo_ros.calibration.alignment import Alignment
 from dfi_omnistereo_ros.files import read_yaml, validated
+from dfi_omnistereo_ros.geometry.alignment import Alignment
 from dfi_omnistereo_ros.messages.conversion import Messages
 from dfi_omnistereo_ros.messages.decoding import depth_of, points_of, rgb_of, stamp_of
 from dfi_omnistereo_ros.ros import transport

@@ -45,9 +45,9 @@ def test_our_format_keeps_the_authors_weights_whole(authors_checkpoint, tmp_path
 
 def test_the_upper_clamp_and_the_last_relu(authors_checkpoint):
     estimator = DepthEstimator(ALIGNED, authors_checkpoint, 1, "cpu", "fp32")
-    estimator.network.update.head[2].bias += 1000
+    estimator.matcher.network.update.head[2].bias += 1000
     assert estimator.match(*PAIR)[8:-8].max() == pytest.approx(23 / 0.1875)
-    foundation = estimator.network.front.foundation
+    foundation = estimator.matcher.network.front.foundation
     foundation.decoder.head.conv3.bias -= 1e6
     assert not foundation(torch.rand(1, 3, 28, 28) * 255, (2, 2))[1].any()
 

@@ -10,7 +10,6 @@ import numpy as np
 import torch
 
 from ...depth.estimator import DepthEstimator
-from ...geometry.rectification import Pyramid, Rectifier
 from ...messages.conversion import Messages
 from ...messages.decoding import rgb_of
 from ...settings import Settings
@@ -58,14 +57,9 @@ def by_stage(estimator: DepthEstimator, top: np.ndarray, bottom: np.ndarray, rep
         "message": lambda: cloud.data.tobytes(),
     }
     if estimator.device.type == "cpu":
-        pipeline = estimator.pipeline_for(bottom.shape[:2])
-        rectifier: Rectifier = pipeline.rectifier
-        pair = [torch.from_numpy(image) for image in rectifier((Pyramid(top), Pyramid(bottom)))]
-        with torch.inference_mode():
-            prediction = pipeline.predict(*pair)
-        jobs["align"] = lambda: rectifier((Pyramid(top), Pyramid(bottom)))
-        jobs["network"] = torch.inference_mode()(lambda: pipeline.predict(*pair))
-        jobs["filter"] = torch.inference_mode()(lambda: pipeline.maps(*prediction))
+        pair = estimator.rectify(top, bottom)
+        jobs["align"] = lambda: estimator.rectify(top, bottom)
+        jobs["network"] = lambda: estimator.match(*pair)
     times = timings(jobs, repeats)
     medians = {f"{name}_ms": float(np.median(values)) for name, values in times.items()}
     return {"rate_hz": 1e3 / medians["frame_ms"], "frame_p99_ms": float(np.quantile(times["frame"], 0.99)), **medians}
