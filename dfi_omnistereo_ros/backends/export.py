@@ -26,7 +26,7 @@ class _Graph(nn.Module):
 
     def forward(self, top: Tensor, bottom: Tensor) -> tuple[Tensor, Tensor]:
         prediction = self.network(top, bottom, self.iterations)
-        return prediction.disparity, prediction.trust.sigmoid()
+        return prediction.disparity, prediction.confidence.sigmoid()
 
 
 def export(network: StereoNetwork, path: Path, height: int, width: int, iterations: int) -> float:

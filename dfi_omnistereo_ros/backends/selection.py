@@ -1,10 +1,7 @@
 """From the settings to a matcher."""
 
-import torch
-
 from ..files import PathLike
 from ..model.loading.presets import load_for_inference
-from ..model.quantized import int8_is_fast, quantize
 from .matcher import Matcher
 from .runtime import choose_device, choose_dtype
 from .torch_matcher import CudaMatcher, TorchMatcher
@@ -23,6 +20,6 @@ def open_matcher(
     name, network = load_for_inference(model, where, dtype)
     if where.type == "cuda":
         return CudaMatcher(network, name, compile)
-    if precision == "auto" and dtype == torch.bfloat16 and network.config.family == "published" and int8_is_fast():
-        quantize(network.update)
+    if precision == "auto":
+        network.speed_up_on_cpu()
     return TorchMatcher(network, name)

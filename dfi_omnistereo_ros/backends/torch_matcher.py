@@ -15,8 +15,10 @@ from .matcher import Match
 def predict(
     network: StereoNetwork, iterations: int, cyclic: bool, top: Tensor, bottom: Tensor, elevation: Tensor | None = None
 ) -> Match:
-    prediction = network(top[None].permute(0, 3, 1, 2), bottom[None].permute(0, 3, 1, 2), iterations, cyclic)
-    return Match(prediction.disparity[0], prediction.trust[0].float().sigmoid(), None)
+    top, bottom = (image[None].permute(0, 3, 1, 2) for image in (top, bottom))
+    prediction = network(top, bottom, iterations, cyclic, None if elevation is None else elevation[None])
+    too_near = None if prediction.too_near is None else prediction.too_near[0].float().sigmoid()
+    return Match(prediction.disparity[0], prediction.confidence[0].float().sigmoid(), too_near)
 
 
 class TorchMatcher:

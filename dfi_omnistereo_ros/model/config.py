@@ -1,7 +1,9 @@
-"""What a network is made of, and what its weights assume."""
+"""What every network is configured by, and what its weights assume."""
 
-from dataclasses import dataclass, replace
-from typing import Any, Literal
+from dataclasses import dataclass
+from typing import ClassVar, Literal
+
+from ..files import STRICT
 
 CELL = 4  # volume and updates work on cells of 4 × 4 pixels
 LEVELS = 32  # disparities searched, in cells
@@ -26,33 +28,16 @@ class Conventions:
         return min(width, max(128, round(width * resolution)))
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class NetworkConfig:
-    """`compact` aggregates in 2D, with disparities as channels; `published` is the paper's 3D design."""
+    """Each family adds its own fields in a subclass. A checkpoint stores them all."""
 
-    family: Literal["compact", "published"]
-    hidden: int  # GRU width
-    gru_levels: int
-    features: int = 32  # compact: encoder width
-    aggregation: tuple[int, int, int] = (64, 96, 160)  # compact: widths at 1/8, 1/16 and 1/32
-    depth: int = 1  # compact: residual blocks per stage
+    __pydantic_config__ = STRICT
+
+    family: ClassVar[str]  # its name in checkpoints
+    always_wraps: ClassVar[bool] = False  # whether even an image whose sides do not meet is padded across the seam
+
     backbone: str | None = None  # hub name or folder of the foundation model
-    backbone_config: dict[str, Any] | None = None  # set where the foundation encoder travels inside the checkpoint
-    taps: tuple[int, int, int, int] = (-10, -7, -4, -1)  # transformer blocks that the decoder reads, from the end
-    patch: int = 16  # compact: pixels per patch of the foundation model
     zoom: int = 1  # above 1, inference matches again at this enlargement, and keeps that result for what is far enough
     wrap: int = 32  # columns borrowed across the ±180° seam, on each side
-    limits_px: tuple[float, float] = (0.0, 127.0)
-
-
-_PUBLISHED = NetworkConfig(
-    "published", hidden=128, gru_levels=3, taps=(-4, -3, -2, -1), wrap=64, limits_px=(0.048 / 0.1875, 23 / 0.1875)
-)
-_COMPACT = NetworkConfig("compact", hidden=32, gru_levels=1)
-_HELVIPAD = Conventions(iterations=22, fixed_width=True, band_deg=(-42.0, 54.0))
-
-SIZES: dict[str, tuple[NetworkConfig, Conventions]] = {
-    "lite": (_COMPACT, Conventions(iterations=2)),
-    "small": (replace(_COMPACT, backbone="facebook/dinov2-small", patch=32, zoom=2), Conventions(iterations=3)),
-    "helvipad": (replace(_PUBLISHED, backbone="depth-anything/Depth-Anything-V2-Base-hf"), _HELVIPAD),
-}
+    limits_px: tuple[float, float] = (0.0, 127.0)  # disparities are clamped to this

@@ -24,6 +24,10 @@ def enlarged(images: Tensor, zoom: int) -> Tensor:
     return F.interpolate(images.float(), scale_factor=float(zoom), mode="bicubic")
 
 
+def doubled(x: Tensor) -> Tensor:
+    return F.interpolate(x, scale_factor=2.0, mode="nearest")
+
+
 def resize(x: Tensor, size: Sequence[int]) -> Tensor:
     return F.interpolate(x, tuple(size), mode="bilinear", align_corners=True)
 
@@ -74,7 +78,8 @@ def block(inputs: int, outputs: int, kernel: int = 3, stride: int = 1, slope: fl
 class Residual(nn.Module):
     def __init__(self, width: int):
         super().__init__()
-        self.first, self.second = block(width, width), block(width, width, slope=None)
+        self.first = block(width, width)
+        self.second = block(width, width, slope=None)
 
     def forward(self, x: Tensor) -> Tensor:
         return self.second(self.first(x)).add_(x).relu_()

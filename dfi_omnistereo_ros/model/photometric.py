@@ -16,7 +16,7 @@ def _cell_mean(x: Tensor) -> Tensor:
 
 
 class Residuals:
-    """One Lucas-Kanade step per cell. It has no weights; the GRU learns when to believe it."""
+    """One Lucas-Kanade step per cell. It has no weights; the network learns when to believe it."""
 
     def __init__(self, images: Tensor):
         """`images`: 2B × 3 × H × W, 0..255, the bottom ones first."""
@@ -32,10 +32,10 @@ class Residuals:
     def __call__(self, disparity: Tensor) -> Tensor:
         """B × 1 × h × w cells → B × h × w × CUES: the step in pixels, the gradient's strength, and the mismatch."""
         pixels = disparity[:, :, :, None] * CELL
-        floor, height = pixels.floor(), self._top.shape[2]
-        own = torch.arange(0, height, CELL, device=pixels.device)[:, None] + torch.arange(
-            CELL + 1, device=pixels.device
-        )
+        floor = pixels.floor()
+        height = self._top.shape[2]
+        first_rows = torch.arange(0, height, CELL, device=pixels.device)
+        own = first_rows[:, None] + torch.arange(CELL + 1, device=pixels.device)
         index = (floor.long() + own[..., None]).clamp_(0, height - 1).flatten(2, 3)
         rows = self._top.gather(2, index.expand(-1, 2, -1, -1)).unflatten(2, (-1, CELL + 1))
         error = self._bottom - torch.lerp(rows[:, :, :, :-1], rows[:, :, :, 1:], pixels - floor)

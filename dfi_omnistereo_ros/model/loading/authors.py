@@ -8,11 +8,12 @@ import torch
 from torch import Tensor
 
 from ...errors import InputError
-from ..config import SIZES
+from ..families import SIZES
 from ..network import StereoNetwork
+from ..published.network import PublishedConfig, PublishedNetwork
 from .checkpoint import borrow, fill, stored_tensors
 
-_DEPTH_ANYTHING_BASE = {
+DEPTH_ANYTHING_BASE = {
     "backbone_config": {"model_type": "dinov2", "hidden_size": 768, "num_attention_heads": 12, "image_size": 518},
     "reassemble_hidden_size": 768,
     "neck_hidden_sizes": [96, 192, 384, 768],
@@ -116,13 +117,18 @@ def _slots(network: StereoNetwork) -> dict[str, Tensor]:
     return slots
 
 
-def load(path: Path) -> StereoNetwork:
-    tensors = _read(path)
+def untrained() -> StereoNetwork:
+    """The network that the authors' checkpoint fills."""
     config, conventions = SIZES["helvipad"]
-    network = StereoNetwork(
-        replace(config, backbone_config=_DEPTH_ANYTHING_BASE),
+    return PublishedNetwork(
+        PublishedConfig(backbone=config.backbone, backbone_config=DEPTH_ANYTHING_BASE),
         replace(conventions, search_direction=-1, labels="legacy", align=False),
     )
+
+
+def load(path: Path) -> StereoNetwork:
+    tensors = _read(path)
+    network = untrained()
     fill(_slots(network), tensors, path)
     return network
 

@@ -2,8 +2,9 @@
 
 import json
 from collections.abc import Mapping
-from dataclasses import asdict
+from dataclasses import asdict, fields
 from pathlib import Path
+from typing import Any
 
 import torch
 from safetensors import SafetensorError, safe_open
@@ -13,12 +14,15 @@ from torch import Tensor
 from ...errors import InputError
 from ...files import PathLike, atomic, validated
 from ..config import Conventions, NetworkConfig
+from ..families import FAMILIES, new_network
+from ..foundation.encoder import FrozenEncoder
 from ..network import StereoNetwork
 
-FORMAT, FORMAT_VERSION = "dfi-omnistereo", 2
-_ENCODER = "front.foundation.encoder."
+FORMAT = "dfi-omnistereo"
+FORMAT_VERSION = 3
 # `transformers` renames attributes between releases, so files keep the model hub's names, which do not change.
 _HUB_NAMES = {
+    ".vit.": ".",
     "attention.q_proj": "attention.attention.query",
     "attention.k_proj": "attention.attention.key",
     "attention.v_proj": "attention.attention.value",
@@ -28,11 +32,16 @@ _HUB_NAMES = {
 
 def stored_tensors(network: StereoNetwork) -> dict[str, Tensor]:
     """The tensors that a checkpoint holds, by their names in it. They share memory with the network."""
+    from_the_hub = tuple(
+        f"{name}."
+        for name, module in network.named_modules()
+        if isinstance(module, FrozenEncoder) and not module.stored
+    )
     tensors = {}
     for name, tensor in network.state_dict().items():
-        if name.endswith("num_batches_tracked") or (name.startswith(_ENCODER) and not network.config.backbone_config):
+        if name.endswith("num_batches_tracked") or name.startswith(from_the_hub):
             continue
-        for attribute, stored in _HUB_NAMES.items():
+        for attribute, stored in {**_HUB_NAMES, **network.stored_names}.items():
             name = name.replace(attribute, stored)
         tensors[name] = tensor
     return tensors
@@ -52,6 +61,11 @@ def fill(slots: Mapping[str, Tensor], tensors: Mapping[str, Tensor], source: obj
         raise InputError(f"{source} holds the unknown tensor {min(extra)}")
 
 
+def restore(network: StereoNetwork, tensors: dict[str, Tensor], version: int, source: object) -> None:
+    """Fill the network with tensors that were stored under this format version."""
+    fill(stored_tensors(network), network.upgraded(tensors, version), source)
+
+
 def borrow(slots: Mapping[str, Tensor], tensors: Mapping[str, Tensor], source: object) -> None:
     """Copy those `tensors` whose names and shapes agree with a slot."""
     shared = {name: slot for name, slot in slots.items() if name in tensors and tensors[name].shape == slot.shape}
@@ -69,7 +83,7 @@ def save(network: StereoNetwork, path: PathLike, half: bool = False) -> None:
     metadata = {
         "format": FORMAT,
         "format_version": str(FORMAT_VERSION),
-        "network": json.dumps(asdict(network.config)),
+        "network": json.dumps({"family": network.config.family, **asdict(network.config)}),
         "conventions": json.dumps(asdict(network.conventions)),
     }
     with atomic(path) as scratch:
@@ -77,16 +91,14 @@ def save(network: StereoNetwork, path: PathLike, half: bool = False) -> None:
         scratch.chmod(0o644)
 
 
-def _with_offers_refused(tensors: dict[str, Tensor], slots: Mapping[str, Tensor]) -> dict[str, Tensor]:
-    """Version 1 had no propagation. With these additions its networks compute what they did."""
-    tensors = {
-        name.replace("update.head.0", "update.head.state").replace("update.head.2", "update.head.output"): tensor
-        for name, tensor in tensors.items()
-    }
-    for name, filler in (("update.head.output.weight", 0.0), ("update.head.output.bias", -30.0)):
-        if name in tensors:
-            tensors[name] = torch.cat([tensors[name].float(), torch.full_like(slots[name][1:], filler)])
-    return tensors | {name: torch.zeros_like(slot) for name, slot in slots.items() if ".offers." in name}
+def _config(values: Any, version: int, source: Path) -> NetworkConfig:
+    kinds = {kind.family: kind for kind in FAMILIES}
+    family = str(values.pop("family", None)) if isinstance(values, dict) else None
+    if family not in kinds:
+        raise InputError(f"{source}: the network family {family} is unknown; this release has {', '.join(kinds)}")
+    if version < 3:  # which stored the fields of all families together
+        values = {field.name: values[field.name] for field in fields(kinds[family]) if field.name in values}
+    return validated(kinds[family], values, source)
 
 
 def load(path: Path) -> StereoNetwork:
@@ -95,7 +107,8 @@ def load(path: Path) -> StereoNetwork:
             metadata = file.metadata() or {}
             if metadata.get("format") != FORMAT:
                 raise InputError(f"{path} is not a {FORMAT} checkpoint: its metadata names no such format")
-            if (version := metadata.get("format_version")) not in ("1", str(FORMAT_VERSION)):
+            version = metadata.get("format_version", "")
+            if version not in map(str, range(1, FORMAT_VERSION + 1)):
                 raise InputError(
                     f"{path}: checkpoint format version {version} is unknown; this release reads 1 to {FORMAT_VERSION}"
                 )
@@ -103,9 +116,6 @@ def load(path: Path) -> StereoNetwork:
             tensors = {name: file.get_tensor(name) for name in file.keys()}  # noqa: SIM118 (not a dict)
     except (SafetensorError, OSError, KeyError, json.JSONDecodeError) as error:
         raise InputError(f"the checkpoint {path} is corrupt or unreadable: {error}") from error
-    network = StereoNetwork(validated(NetworkConfig, config, path), validated(Conventions, conventions, path))
-    slots = stored_tensors(network)
-    if version == "1" and network.config.family == "compact":
-        tensors = _with_offers_refused(tensors, slots)
-    fill(slots, tensors, path)
+    network = new_network(_config(config, int(version), path), validated(Conventions, conventions, path))
+    restore(network, tensors, int(version), path)
     return network

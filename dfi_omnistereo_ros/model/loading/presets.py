@@ -8,12 +8,13 @@ import torch
 
 from ...errors import InputError
 from ...files import PathLike
-from ..config import SIZES
+from ..families import SIZES
 from ..network import StereoNetwork
-from . import checkpoint
+from . import authors, checkpoint
 
 WEIGHTS = Path(__file__).parents[2] / "weights"
 REAL_TIME_SECONDS = 0.1
+_PICKLE_SUFFIXES = (".pth", ".pt", ".ckpt")
 
 
 def load_network(model: PathLike) -> StereoNetwork:
@@ -25,11 +26,16 @@ def load_network(model: PathLike) -> StereoNetwork:
         path = WEIGHTS / f"{model}.safetensors" if model in SIZES else Path(model).expanduser()
     if not path.is_file():
         raise InputError(f"the model {model} is neither a checkpoint file nor one of {', '.join(SIZES)}")
-    if path.suffix.lower() in (".pth", ".pt", ".ckpt"):
-        from . import authors
+    return authors.load(path) if path.suffix.lower() in _PICKLE_SUFFIXES else checkpoint.load(path)
 
-        return authors.load(path)
-    return checkpoint.load(path)
+
+def borrow_weights(network: StereoNetwork, model: PathLike) -> None:
+    """Take over those tensors of a preset or checkpoint whose names and shapes agree with the network's."""
+    path = Path(model).expanduser()
+    if path.suffix.lower() in _PICKLE_SUFFIXES:
+        authors.borrow_head(network, path)
+    else:
+        checkpoint.borrow(checkpoint.stored_tensors(network), checkpoint.stored_tensors(load_network(model)), model)
 
 
 def load_for_inference(model: PathLike, device: torch.device, dtype: torch.dtype) -> tuple[str, StereoNetwork]:

@@ -24,11 +24,13 @@ def attention(module: nn.Module, query: Tensor, key: Tensor, value: Tensor, *_: 
     """B × heads × N × C → B × N × heads × C. On long sequences, chunks beat the CPU's fused kernel."""
     if query.is_cuda or query.shape[2] < 4 * _QUERY_CHUNK or torch.compiler.is_compiling():
         return F.scaled_dot_product_attention(query, key, value).transpose(1, 2), None
-    result, scratch = query.new_empty(query.transpose(1, 2).shape), query.new_empty(_QUERY_CHUNK, key.shape[2])
+    result = query.new_empty(query.transpose(1, 2).shape)
+    scratch = query.new_empty(_QUERY_CHUNK, key.shape[2])
     query = query * (query.shape[3] ** -0.5 / math.log(2))
     for image in range(query.shape[0]):
         for head in range(query.shape[1]):
-            keys, values = key[image, head].T.contiguous(), value[image, head].contiguous()
+            keys = key[image, head].T.contiguous()
+            values = value[image, head].contiguous()
             chunks = (x.split(_QUERY_CHUNK) for x in (query[image, head], result[image, :, head]))
             for queries, out in zip(*chunks, strict=True):
                 out.copy_(_weighted(queries, keys, values, scratch))
@@ -41,6 +43,5 @@ class ConvLinear(nn.Linear):
     def forward(self, x: Tensor) -> Tensor:
         if x.is_cuda or torch.compiler.is_compiling():
             return super().forward(x)
-        return F.conv2d(x[:, None].permute(0, 3, 1, 2), self.weight[..., None, None], self.bias).permute(0, 2, 3, 1)[
-            :, 0
-        ]
+        row = F.conv2d(x[:, None].permute(0, 3, 1, 2), self.weight[..., None, None], self.bias)
+        return row.permute(0, 2, 3, 1)[:, 0]

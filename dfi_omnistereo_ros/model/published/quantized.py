@@ -7,9 +7,10 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
-from .update import ConvGru, Update
+from ..update import ConvGru, UpdateBlock
 
-_STEPS, _ZERO = 127, 128
+_STEPS = 127
+_ZERO = 128
 
 
 def int8_is_fast() -> bool:
@@ -22,15 +23,16 @@ class StateConv(nn.Module):
     def __init__(self, layer: nn.Conv2d, unbounded: range = range(0)):
         super().__init__()
         assert layer.bias is not None
-        weight, self._unbounded = layer.weight, slice(unbounded.start, unbounded.stop)
-        self._plain = weight[:, self._unbounded].contiguous(memory_format=torch.channels_last)
+        weight = layer.weight
+        self._plain = weight[:, unbounded.start : unbounded.stop].contiguous(memory_format=torch.channels_last)
         states = torch.cat([weight[:, : unbounded.start], weight[:, unbounded.stop :]], dim=1).float()
         self._scales = states.abs().amax((1, 2, 3)).clamp(min=1e-12) / _STEPS
         steps = (states / self._scales[:, None, None, None]).round().to(torch.int8).contiguous()
         self._packed = torch.ops.onednn.qconv_prepack(
             steps, self._scales, 1 / _STEPS, _ZERO, [1, 1], [1, 1], [1, 1], 1, None
         )
-        self._zeros, self._bias = torch.zeros(len(weight), dtype=torch.long), layer.bias.float()
+        self._zeros = torch.zeros(len(weight), dtype=torch.long)
+        self._bias = layer.bias.float()
 
     def forward(self, *parts: Tensor) -> Tensor:
         """The input, or its parts in the order of their channels; an unbounded one is the second."""
@@ -44,12 +46,13 @@ class StateConv(nn.Module):
         return result if plain is None else result.add_(F.conv2d(plain, self._plain, padding=1))
 
 
-def quantize(update: Update) -> None:
+def quantize(update: UpdateBlock) -> None:
     for level, gru in enumerate(update.grus):
         assert isinstance(gru, ConvGru)
         width = gru.candidate.out_channels
         motion = range(width, 2 * width) if level == 0 else range(0)
-        gru.gates, gru.candidate = StateConv(gru.gates, motion), StateConv(gru.candidate, motion)
+        gru.gates = StateConv(gru.gates, motion)
+        gru.candidate = StateConv(gru.candidate, motion)
     assert isinstance(update.head, nn.Sequential)
     assert isinstance(update.head[0], nn.Conv2d)
     update.head[0] = StateConv(update.head[0])

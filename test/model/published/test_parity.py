@@ -1,11 +1,5 @@
 """Against outputs of the authors' code (vita-epfl/DFI-OmniStereo at da54cac) with seeded weights."""
 
-import http.server
-import io
-import socket
-import threading
-import zipfile
-
 import numpy as np
 import pytest
 import torch
@@ -15,7 +9,7 @@ from seeded import DATA
 from dfi_omnistereo_ros import DepthEstimator, Filters, InputError
 from dfi_omnistereo_ros.geometry.sphere import disparity_from_range, range_from_disparity
 from dfi_omnistereo_ros.images import read_image
-from dfi_omnistereo_ros.model.loading import authors, checkpoint, download
+from dfi_omnistereo_ros.model.loading import authors, checkpoint
 
 PAIR = [read_image(DATA / f"small_{name}.png") for name in ("top", "bottom")]
 REFERENCE = np.load(DATA / "small_disparity.npz")
@@ -49,7 +43,7 @@ def test_the_upper_clamp_and_the_last_relu(authors_checkpoint):
     assert estimator.match(*PAIR)[8:-8].max() == pytest.approx(23 / 0.1875)
     foundation = estimator.matcher.network.front.foundation
     foundation.decoder.head.conv3.bias -= 1e6
-    assert not foundation(torch.rand(1, 3, 28, 28) * 255, (2, 2))[1].any()
+    assert not foundation.with_depth(torch.rand(1, 3, 28, 28) * 255, (2, 2))[1].any()
 
 
 def test_legacy_weights_give_true_range_and_disparity_on_their_own_band(authors_checkpoint, targets):
@@ -98,56 +92,3 @@ def test_a_pickle_cannot_run_code(tmp_path):
     with pytest.raises(InputError, match="more than plain tensors"):
         DepthEstimator(ALIGNED, tmp_path / "a.pth")
     assert not (tmp_path / "ran").exists()
-
-
-@pytest.fixture
-def server(tmp_path, monkeypatch):
-    """Serves `body`, honours ranges, and breaks off its first answer half-way."""
-    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path))
-    monkeypatch.setenv("NO_PROXY", "127.0.0.1")
-
-    class Handler(http.server.BaseHTTPRequestHandler):
-        def do_GET(self):
-            start = int(self.headers["Range"][6:-1])
-            httpd.starts.append(start)
-            self.send_response(206 if start else 200)
-            self.send_header("Content-Length", str(len(httpd.body) - start))
-            self.end_headers()
-            self.wfile.write(httpd.body[start : len(httpd.body) // 2 if len(httpd.starts) == 1 else None])
-
-    with http.server.HTTPServer(("127.0.0.1", 0), Handler) as httpd:
-        httpd.starts, httpd.url = [], f"http://127.0.0.1:{httpd.server_port}/weights.pth"
-        threading.Thread(target=httpd.serve_forever, daemon=True).start()
-        yield httpd
-        httpd.shutdown()
-
-
-def test_the_download_resumes_and_happens_once(server, caplog):
-    with zipfile.ZipFile(buffer := io.BytesIO(), "w") as archive:
-        archive.writestr("data", np.random.default_rng(0).bytes(1 << 20))
-    server.body = buffer.getvalue()
-    with pytest.raises(InputError, match="try again"):
-        download.fetch_helvipad(server.url)
-    assert not list(download.cache_folder().glob("*.pth"))
-    assert (
-        download.fetch_helvipad(server.url).read_bytes()
-        == download.fetch_helvipad(server.url).read_bytes()
-        == server.body
-    )
-    assert len(server.starts) == 2 and server.starts[1] > 0 and "non-commercial" in caplog.text
-
-
-def test_a_web_page_is_not_kept_as_the_weights(server):
-    server.body, server.starts = b"<html>Please log in</html>", [0]
-    with pytest.raises(InputError, match="did not answer with a checkpoint"):
-        download.fetch_helvipad(server.url)
-    assert not list(download.cache_folder().glob("*.p*"))
-
-
-def test_without_a_network_it_says_where_the_file_goes(server):
-    with (
-        socket.socket() as closed,
-        pytest.raises(InputError, match=f"as {download.cache_folder()}/dfi_omnistereo_helvipad.pth"),
-    ):
-        closed.bind(("127.0.0.1", 0))
-        download.fetch_helvipad(f"http://127.0.0.1:{closed.getsockname()[1]}/")

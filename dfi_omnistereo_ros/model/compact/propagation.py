@@ -1,0 +1,71 @@
+"""Hidden and blank cells cannot be matched, so they borrow from a confident cell in their row or column."""
+
+import torch
+import torch.nn.functional as F
+from torch import Tensor
+
+from ..config import LEVELS
+
+DIRECTIONS = 4
+CANDIDATE_CUES = 6 * (1 + DIRECTIONS)
+_STRIDES = (1, 2, 4, 8, 16)  # together they reach 32 cells
+_RANKS_PER_LOGIT = 8  # a candidate loses one rank for each cell that it travels
+_CONFIDENT = 2.5  # logits; among such cells the nearest wins
+_NOBODY = -8.0 * _RANKS_PER_LOGIT * LEVELS
+
+
+def _packed(disparity: Tensor, confidence: Tensor) -> Tensor:
+    """One number that sorts by confidence and carries the disparity along, so a plain maximum picks both."""
+    return (confidence.clamp(-4.0, _CONFIDENT) * _RANKS_PER_LOGIT).round() * LEVELS + disparity
+
+
+def _unpacked(keys: Tensor) -> tuple[Tensor, Tensor]:
+    rank = (keys / LEVELS).floor()
+    return keys - rank * LEVELS, rank / _RANKS_PER_LOGIT
+
+
+def _best_within_reach(keys: Tensor, axis: int) -> list[Tensor]:
+    """The best key before each cell along `axis`, and the best after it."""
+    reach = sum(_STRIDES) + 1
+    length = keys.shape[axis]
+    before = after = F.pad(keys, (0, 0) * (3 - axis) + (reach, reach), value=_NOBODY)
+    for stride in _STRIDES:
+        left = before.shape[axis] - stride
+        before = torch.maximum(before.narrow(axis, 0, left) - stride * LEVELS, before.narrow(axis, stride, left))
+        after = torch.maximum(after.narrow(axis, 0, left), after.narrow(axis, stride, left) - stride * LEVELS)
+    return [before.narrow(axis, 0, length), after.narrow(axis, reach + 1, length)]
+
+
+class Candidates:
+    """Four other disparities for each cell, and the cues for each. It has no weights; the update block chooses."""
+
+    def __init__(self, disparity: Tensor, confidence: Tensor, similarity: Tensor):
+        """B × 1 × h × w cells and logits that they are right; the B × h × w × LEVELS volume."""
+        height = disparity.shape[2]
+        own = _packed(disparity, confidence)
+        keys = torch.cat([own, *_best_within_reach(own, 2), *_best_within_reach(own, 3)], dim=1)
+        candidates, scores = _unpacked(keys)
+        level = candidates.round().long().clamp_(0, LEVELS - 1)
+        fit = similarity.gather(3, level.permute(0, 2, 3, 1)).permute(0, 3, 1, 2)
+        # A top cell shows one thing. Where a more confident and nearer cell lands on it too, this one is hidden.
+        landing = (level + torch.arange(height, device=level.device)[:, None]).clamp_(max=height - 1)
+        claims = torch.full_like(own, _NOBODY).scatter_reduce(2, landing[:, :1], own, "amax")
+        occluders, occluder_scores = _unpacked(claims.expand_as(landing).gather(2, landing))
+        self._steps = candidates - disparity
+        dtype = similarity.dtype
+        steps = self._steps.to(dtype)
+        cues = [
+            (steps * 2).clamp_(-2, 2),
+            (steps / 4).clamp_(-2, 2),
+            scores.to(dtype) / 2,
+            fit.contiguous(),
+            occluder_scores.to(dtype) / 4,
+            (occluders - candidates).to(dtype).clamp(-3, 3) / 2,
+        ]
+        self.cues = torch.cat(cues, dim=1)  # B × CANDIDATE_CUES × h × w
+
+    def decide(self, output: Tensor) -> tuple[Tensor, Tensor]:
+        """The update's B × (2 + DIRECTIONS) × h × w output → the change of disparity, and the new confidence."""
+        correction, confidence, votes = output.contiguous().split([1, 1, DIRECTIONS], dim=1)
+        shares = F.pad(votes, (0, 0, 0, 0, 1, 0)).softmax(1)
+        return correction + (shares * self._steps).sum(1, keepdim=True), confidence

@@ -1,0 +1,28 @@
+"""The table of network families, and the named sizes."""
+
+from typing import Any
+
+from .compact.config import CompactConfig
+from .compact.network import CompactNetwork
+from .config import Conventions, NetworkConfig
+from .network import StereoNetwork
+from .published.network import PublishedConfig, PublishedNetwork
+
+FAMILIES: dict[type[NetworkConfig], type[StereoNetwork[Any]]] = {
+    CompactConfig: CompactNetwork,
+    PublishedConfig: PublishedNetwork,
+}
+
+SIZES: dict[str, tuple[NetworkConfig, Conventions]] = {
+    "lite": (CompactConfig(), Conventions(iterations=2)),
+    "small": (CompactConfig(backbone="facebook/dinov2-small", patch=32, zoom=2), Conventions(iterations=3)),
+    "helvipad": (
+        PublishedConfig(backbone="depth-anything/Depth-Anything-V2-Base-hf"),
+        Conventions(iterations=22, fixed_width=True, band_deg=(-42.0, 54.0)),
+    ),
+}
+
+
+def new_network(config: NetworkConfig, conventions: Conventions) -> StereoNetwork:
+    """With random weights, apart from those of its foundation model."""
+    return FAMILIES[type(config)](config, conventions)

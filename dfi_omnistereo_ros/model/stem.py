@@ -1,0 +1,46 @@
+"""The first layer of the convolutional feature encoders, and the normalization that it shares with them."""
+
+import torch
+import torch.nn.functional as F
+from torch import Tensor, nn
+
+from .config import CELL
+
+_GREY_LEVELS = 64  # the unit of the stem's input
+
+
+class Stem(nn.Module):
+    """Pixels to cells. Half the filters are blind to brightness and contrast, in which two cameras never agree."""
+
+    def __init__(self, width: int):
+        super().__init__()
+        self.texture = nn.Parameter(torch.randn(width, 3, 2 * CELL, 2 * CELL) / 14)
+        self.colour = nn.Conv2d(3, width, CELL, CELL)
+
+    def forward(self, images: Tensor) -> Tensor:
+        images = images.to(self.texture.dtype, copy=True).sub_(128)
+        filters = centred(self.texture - self.texture.mean((2, 3), keepdim=True))
+        # The floor is the response to noise of one grey level, which must not be blown up into texture.
+        texture = unit_variance(_strided(images, filters / _GREY_LEVELS, None, CELL // 2), floor=3e-4)
+        colour = _strided(images, self.colour.weight / _GREY_LEVELS, self.colour.bias, 0)
+        return torch.cat([texture, colour.relu_()], dim=1)
+
+
+def _strided(images: Tensor, weight: Tensor, bias: Tensor | None, padding: int) -> Tensor:
+    """A convolution with stride CELL. Reading two pixels as one of six channels makes it a third faster."""
+    return F.conv2d(_paired(images), _paired(weight), bias, (CELL, CELL // 2), (padding, padding // 2))
+
+
+def _paired(x: Tensor) -> Tensor:
+    return x.permute(0, 2, 3, 1).unflatten(2, (-1, 2)).flatten(3).permute(0, 3, 1, 2)
+
+
+def centred(weight: Tensor) -> Tensor:
+    """With such weights, a convolution's output channels have mean 0 in every cell."""
+    return weight - weight.mean(0)
+
+
+def unit_variance(x: Tensor, floor: float = 1e-6) -> Tensor:
+    """Of each cell's channels, whose mean is 0. Twice as fast as a layer norm."""
+    deviation = torch.linalg.vector_norm(x.permute(0, 2, 3, 1), dim=-1)[:, None].float() / x.shape[1] ** 0.5
+    return x * (deviation.square() + floor).rsqrt().to(x.dtype)

@@ -1,0 +1,11 @@
+import pytest
+import torch
+
+from dfi_omnistereo_ros.model.photometric import Residuals
+
+
+def test_the_photometric_step_points_to_the_match():
+    rows = torch.arange(64.0)[:, None].expand(1, 3, 64, 32)
+    bottom, top = (128 + 60 * torch.sin((rows - shift) / 1.5) for shift in (0, 6.3))
+    step = Residuals(torch.cat([bottom, top + 9]))(torch.full((1, 1, 16, 8), 6 / 4))[0, 2:-4, :, 0] / 3
+    assert step.mean() == pytest.approx(0.3, abs=0.1)
