@@ -15,7 +15,7 @@ def match(matcher: Matcher, top: np.ndarray, bottom: np.ndarray, iterations: int
     limit = MAX_MATCH_PIXELS / matcher.config.zoom**2
     if top.shape[0] * top.shape[1] > limit:
         raise InputError(f"match does not scale its input, and its size limit is {limit / 1e6:.1f} megapixels")
-    cyclic = matcher.config.family == "published" or _sides_meet(bottom)  # the authors' code always wraps
+    cyclic = matcher.config.always_wraps or _sides_meet(bottom)
     result = matcher(to_tensor(top, matcher.device), to_tensor(bottom, matcher.device), iterations, cyclic=cyclic)
     return to_numpy(result.disparity), to_numpy(result.confidence)
 

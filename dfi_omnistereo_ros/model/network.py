@@ -35,16 +35,17 @@ class StereoNetwork[Config: NetworkConfig](nn.Module, ABC):
         """
         if elevation is None:
             elevation = torch.full((len(bottom), bottom.shape[2]), torch.nan, device=bottom.device)
-        plain = self.match_once(top, bottom, iterations, cyclic, elevation)
+        plain = self._match(top, bottom, iterations, cyclic, elevation, zoomed=False)
         zoom = self.config.zoom
         if self.training or zoom == 1:
             return plain
         elevation = F.interpolate(elevation[:, None], scale_factor=float(zoom), mode="linear")[:, 0]
-        zoomed = self.match_once(enlarged(top, zoom), enlarged(bottom, zoom), iterations, cyclic, elevation)
-        return joined(plain, zoomed, zoom, reach_px=self.config.limits_px[1] / zoom - 2 * CELL)
+        zoomed = self._match(enlarged(top, zoom), enlarged(bottom, zoom), iterations, cyclic, elevation, zoomed=True)
+        return self.join(plain, zoomed)
 
-    def match_once(self, top: Tensor, bottom: Tensor, iterations: int, cyclic: bool, elevation: Tensor) -> Prediction:
-        """One pass at the size of the images. A family that overrides `forward` builds on this."""
+    def _match(
+        self, top: Tensor, bottom: Tensor, iterations: int, cyclic: bool, elevation: Tensor, zoomed: bool
+    ) -> Prediction:
         height, width = bottom.shape[2:]
         margin = self.config.wrap if cyclic or not self.training else 0
         images = _padded(torch.cat([bottom, top]), margin, cyclic)
@@ -53,7 +54,7 @@ class StereoNetwork[Config: NetworkConfig](nn.Module, ABC):
             scale = images.shape[2] // x.shape[1]
             return x[:, : height // scale, margin // scale : (margin + width) // scale]
 
-        prediction = self.predict(images, iterations, margin, _rows_filled(elevation)).map(cropped)
+        prediction = self.predict(images, iterations, margin, _rows_filled(elevation), zoomed).map(cropped)
         limits = self.config.limits_px
         return prediction._replace(
             disparity=prediction.disparity.clamp(*limits),
@@ -61,11 +62,17 @@ class StereoNetwork[Config: NetworkConfig](nn.Module, ABC):
         )
 
     @abstractmethod
-    def predict(self, images: Tensor, iterations: int, margin: int, elevation: Tensor) -> Prediction:
+    def predict(self, images: Tensor, iterations: int, margin: int, elevation: Tensor, zoomed: bool) -> Prediction:
         """`images`: 2B × 3 × H × W, 0..255, channels last, the bottom ones first. `elevation`: B × H, NaN if unknown.
 
         H and W are multiples of SIZE_MULTIPLE, and `margin` columns on each side are padding. The result covers it too.
+        `zoomed` is true in the enlarged pass.
         """
+
+    def join(self, plain: Prediction, zoomed: Prediction) -> Prediction:
+        """The results of the two passes as one, at the size of the plain one."""
+        zoom = self.config.zoom
+        return joined(plain, zoomed, zoom, reach_px=self.config.limits_px[1] / zoom - 2 * CELL)
 
     def frozen(self, device: torch.device, dtype: torch.dtype) -> Self:
         """Turn this network into its inference form, for good: norms folded, weights in `dtype`."""

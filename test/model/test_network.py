@@ -9,7 +9,7 @@ from dfi_omnistereo_ros.model.prediction import Prediction
 class Echo(StereoNetwork):
     """Gives back what it was fed: the red channel as disparity, and the elevation as confidence."""
 
-    def predict(self, images, iterations, margin, elevation):
+    def predict(self, images, iterations, margin, elevation, zoomed):
         self.images = images
         red = images[: len(images) // 2, 0]
         coarse = red[:, ::16, ::16, None]

@@ -45,7 +45,7 @@ class CompactNetwork(StereoNetwork[CompactConfig]):
         self.mask = UpsamplingMask(config)
         self.update = UpdateBlock(MotionEncoder(width), Head(width), width, config.gru_levels, gate_kernel=1)
 
-    def predict(self, images: Tensor, iterations: int, margin: int, elevation: Tensor) -> Prediction:
+    def predict(self, images: Tensor, iterations: int, margin: int, elevation: Tensor, zoomed: bool) -> Prediction:
         similarity, logits, hidden, features = self.front(images, self.conventions.search_direction)
         probabilities = logits.softmax(-1).to(logits.dtype)
         look_up = LookUp([similarity, probabilities * 3])

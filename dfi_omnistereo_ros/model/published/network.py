@@ -44,7 +44,7 @@ class PublishedNetwork(StereoNetwork[PublishedConfig]):
         head = nn.Sequential(conv(_HIDDEN, 256), nn.ReLU(True), ThinConv(256))
         self.update = UpdateBlock(MotionEncoder(), head, _HIDDEN, levels=3, gate_kernel=3)
 
-    def predict(self, images: Tensor, iterations: int, margin: int, elevation: Tensor) -> Prediction:
+    def predict(self, images: Tensor, iterations: int, margin: int, elevation: Tensor, zoomed: bool) -> Prediction:
         disparity, look_up, hidden, context, guide, masks = self.front(
             images, margin, self.conventions.search_direction
         )
