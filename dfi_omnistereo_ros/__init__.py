@@ -10,7 +10,8 @@ from .errors import InputError, RigError
 if TYPE_CHECKING:
     from .depth.estimator import DepthEstimator
     from .depth.frame import Frame
-    from .geometry.rig import Camera, Lens, Rig
+    from .geometry.lens import Lens
+    from .geometry.rig import Camera, Rig
     from .settings import Filters
 
 __all__ = ["Camera", "DepthEstimator", "Filters", "Frame", "InputError", "Lens", "Rig", "RigError"]
@@ -21,7 +22,7 @@ _MODULES = {
     "DepthEstimator": "depth.estimator",
     "Filters": "settings",
     "Frame": "depth.frame",
-    "Lens": "geometry.rig",
+    "Lens": "geometry.lens",
     "Rig": "geometry.rig",
 }
 

@@ -9,7 +9,12 @@ class InputError(ValueError):
 
 
 class RigError(InputError):
-    """The images are readable, but the cameras' state allows no trustworthy depth."""
+    """The images are readable, but the cameras' state allows no reliable depth."""
+
+
+def not_installed(error: ModuleNotFoundError, extra: str = "all") -> InputError:
+    library = (error.name or "a library").partition(".")[0]
+    return InputError(f"{library} is not installed: run pip install '.[{extra}]' in the repository")
 
 
 @contextmanager
@@ -18,4 +23,4 @@ def missing_extra(extra: str) -> Iterator[None]:
     try:
         yield
     except ModuleNotFoundError as error:
-        raise InputError(f"{error.name} is not installed: run pip install '.[{extra}]' in the repository") from error
+        raise not_installed(error, extra) from error

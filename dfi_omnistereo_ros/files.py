@@ -1,21 +1,24 @@
 """Reading users' settings files, and writing results so that none is ever half there."""
 
+import errno
+import glob
 import os
 import shutil
+import socket
+import sys
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
-from tempfile import TemporaryDirectory
-from typing import Any, TypeVar
+from typing import Any
 
 import yaml
 
 from .errors import InputError
 
-T = TypeVar("T")
 PathLike = str | os.PathLike[str]
 MAX_SETTINGS_BYTES = 1 << 16
 STRICT: Any = {"extra": "forbid", "allow_inf_nan": False}  # a dataclass's `__pydantic_config__`
+_WRITE_ERRORS = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG, errno.EROFS)
 
 
 class _Loader(yaml.SafeLoader):
@@ -44,7 +47,7 @@ def read_yaml(path: PathLike) -> dict[str, Any]:
     return values
 
 
-def validated(kind: type[T], values: Any, source: object) -> T:
+def validated[T](kind: type[T], values: Any, source: object) -> T:
     """Build the dataclass `kind` from plain values, naming every key that is unknown, missing or unusable."""
     from pydantic import TypeAdapter, ValidationError
 
@@ -64,17 +67,37 @@ def validated(kind: type[T], values: Any, source: object) -> T:
         raise InputError(f"{source}: " + "; ".join(map(describe, error.errors()[:4]))) from error
 
 
+def _scratch_prefix(path: Path) -> str:
+    return f".{path.name[:40]}.{socket.gethostname()[:32]}."  # short enough for any name that `path` can have
+
+
+@contextmanager
+def _scratch_beside(path: Path) -> Iterator[Path]:
+    """A hidden folder on the file system of `path`. After a failure, the folders made on the way to it go too."""
+    new_parents = [parent for parent in path.parents if not parent.exists()]
+    scratch = path.parent / f"{_scratch_prefix(path)}{os.getpid()}.partial"
+    try:
+        scratch.mkdir(parents=True, exist_ok=True)
+        yield scratch
+    except OSError as error:
+        if error.errno not in _WRITE_ERRORS:
+            raise
+        raise OSError(error.errno, os.strerror(error.errno), str(path)) from error
+    finally:
+        shutil.rmtree(scratch, ignore_errors=True)
+        if sys.exception():
+            with suppress(OSError):
+                for parent in new_parents:
+                    parent.rmdir()
+
+
 @contextmanager
 def atomic(path: PathLike) -> Iterator[Path]:
     """Yields a path to write a file or folder to, which becomes `path` only if the block ends well."""
-    path = Path(path)
-    scratch = path.parent / f".{path.name}.{os.getpid()}.partial"
-    scratch.mkdir(parents=True, exist_ok=True)
-    try:
+    path = Path(path).absolute()
+    with _scratch_beside(path) as scratch:
         yield scratch / path.name
         os.replace(scratch / path.name, path)
-    finally:
-        shutil.rmtree(scratch)
 
 
 def refuse_existing(path: Path) -> None:
@@ -82,13 +105,32 @@ def refuse_existing(path: Path) -> None:
         raise InputError(f"{path} exists already, and is never overwritten: choose another name")
 
 
+def _remove_abandoned(path: Path) -> None:
+    """Clears away what a killed process on this host was writing for `path`."""
+    import psutil
+
+    for scratch in path.parent.glob(f"{glob.escape(_scratch_prefix(path))}*.partial"):
+        process = scratch.stem.rpartition(".")[2]
+        if process.isdecimal() and not psutil.pid_exists(int(process)):
+            shutil.rmtree(scratch, ignore_errors=True)
+
+
+@contextmanager
+def new_output(path: Path) -> Iterator[Path]:
+    """As `atomic`, for a large result that must not replace anything."""
+    refuse_existing(path)
+    _remove_abandoned(path)
+    with atomic(path) as scratch:
+        yield scratch
+
+
 @contextmanager
 def into_folder(folder: Path) -> Iterator[Path]:
     """Yields a scratch folder, whose files move into `folder` only if the block ends well."""
     if folder.exists() and not folder.is_dir():
         raise InputError(f"cannot write into {folder}: it is a file")
-    folder.mkdir(parents=True, exist_ok=True)
-    with TemporaryDirectory(".partial", ".", folder) as scratch:
-        yield Path(scratch)
-        for file in Path(scratch).iterdir():
+    _remove_abandoned(folder / "results")
+    with _scratch_beside(folder / "results") as scratch:
+        yield scratch
+        for file in list(scratch.iterdir()):
             os.replace(file, folder / file.name)

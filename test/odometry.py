@@ -13,7 +13,7 @@ from kiss_icp.kiss_icp import KissICP
 from dfi_omnistereo_ros.bags.recordings import Recording
 from dfi_omnistereo_ros.files import read_yaml
 from dfi_omnistereo_ros.messages.decoding import points_of, stamp_of
-from dfi_omnistereo_ros.ros.transforms import TransformTree
+from dfi_omnistereo_ros.messages.transforms import TransformTree
 
 
 def drift(simulated, output, topic="/omnistereo/points"):

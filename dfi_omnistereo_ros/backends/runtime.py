@@ -1,14 +1,10 @@
 """Choosing the device and the number format, and tuning the process for them."""
 
-import ctypes
-import platform
-
 import torch
 
 from ..errors import InputError
 
 _DTYPES = {"fp32": torch.float32, "bf16": torch.bfloat16, "fp16": torch.float16}
-_M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD, _M_ARENA_MAX = -1, -3, -8
 
 
 def choose_device(name: str) -> torch.device:
@@ -32,13 +28,3 @@ def choose_dtype(precision: str, device: torch.device, training: bool = False) -
         return torch.bfloat16 if training and torch.cuda.is_bf16_supported(False) else torch.float16
     native = torch.backends.cpu.get_cpu_capability() == "AVX512" and torch.cpu._is_avx512_bf16_supported()
     return torch.bfloat16 if native else torch.float32
-
-
-def keep_freed_memory() -> None:
-    """glibc hands large blocks back to the kernel, and faulting them in again can double a frame's time.
-    It does not hold for threads that have already allocated."""
-    if platform.libc_ver()[0] == "glibc":
-        libc = ctypes.CDLL(None)
-        libc.mallopt(_M_MMAP_THRESHOLD, 1 << 30)
-        libc.mallopt(_M_ARENA_MAX, 1)  # other threads' arenas give memory back whatever the thresholds
-        libc.mallopt(_M_TRIM_THRESHOLD, 1 << 30)

@@ -20,6 +20,9 @@ def check_images(top: np.ndarray, bottom: np.ndarray) -> None:
             raise InputError(f"the {name} image must be an H × W × 3 uint8 RGB array, not {found}")
     if top.shape[0] * top.shape[1] > MAX_PIXELS:
         check_size(*top.shape[:2])
+
+
+def check_same_size(top: np.ndarray, bottom: np.ndarray) -> None:
     if top.shape != bottom.shape:
         sizes = (
             f"{name} is {image.shape[1]} × {image.shape[0]}" for name, image in zip(NAMES, (top, bottom), strict=True)

@@ -9,7 +9,7 @@ import numpy as np
 
 from ..errors import InputError, RigError
 from ..geometry.alignment import Alignment, pooled
-from ..geometry.rectification import Pyramid, Views
+from ..geometry.rectification import Views, views_of
 from ..geometry.rig import Rig
 from .aligner import Aligner
 from .alignment import Fit, simplest_fit
@@ -40,7 +40,7 @@ def calibrate(rig: Rig, pairs: Iterable[tuple[np.ndarray, np.ndarray]]) -> Calib
     fault: InputError = InputError("there is no readable pair to calibrate from")
     for top, bottom in pairs:
         check_images(top, bottom)
-        views = Pyramid(top), Pyramid(bottom)
+        views = views_of(rig, top, bottom)
         try:
             CameraWatch(rig).check(views)
             fits.append(aligner.measure(views, fits[-1].alignment if fits else None))

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from ..errors import InputError
 from ..settings import OUTPUT_NAMES, Settings
-from .options import add_camera_topics, add_settings, open_replay
+from .options import add_recording, add_settings, open_replay
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -19,7 +19,7 @@ def configure(parser: ArgumentParser) -> None:
     )
     parser.add_argument("--video", type=Path, metavar="FILE.mp4", help="Write a preview video.")
     parser.add_argument("--rerun", type=Path, metavar="FILE.rrd", help="Write a 3D view for Rerun.")
-    add_camera_topics(parser)
+    add_recording(parser)
     add_settings(parser, Settings)
 
 
@@ -32,7 +32,7 @@ def run(args: Namespace) -> None:
         refuse_existing(path)
         if args.out and args.out.resolve() in path.resolve().parents:
             raise InputError(f"{path} must lie outside the new bag {args.out}")
-    replay = open_replay(args.bag, args)
+    replay = open_replay([args.bag], args)
 
     from ..bags.recordings import make_message, new_bag
     from ..messages.processor import outputs_of

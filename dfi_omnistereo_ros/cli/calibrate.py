@@ -7,7 +7,7 @@ from typing import Any
 
 from ..errors import InputError
 from ..settings import Settings
-from .options import add_camera_topics, add_settings, open_replay, settings_of
+from .options import add_recording, add_settings, open_replay, settings_of
 
 _BAG_FRAMES = 16
 
@@ -18,7 +18,7 @@ def configure(parser: ArgumentParser) -> None:
         "--out", type=Path, default=Path("rig.yaml"), help="The rig file; a picture is written beside it."
     )
     parser.add_argument("--overwrite", action="store_true", help="Replace that file if it exists.")
-    add_camera_topics(parser)
+    add_recording(parser)
     add_settings(
         parser, Settings, ("baseline", "rig", "elevation_deg", "mask", "max_skew", "top_delay", "bottom_delay")
     )
@@ -33,7 +33,7 @@ def _pairs(args: Namespace) -> Iterator[tuple[Any, Any]]:
 
         from ..messages.processor import images_of
 
-        replay = open_replay(args.inputs[0], args)
+        replay = open_replay(args.inputs, args)
         for pair, _ in islice(
             replay.pairs(), 0, None, max(1, replay.recording.count(replay.cameras[1:]) // _BAG_FRAMES)
         ):

@@ -7,7 +7,7 @@ from typing import Any
 
 from ..errors import InputError
 from ..settings import Settings
-from .options import add_camera_topics, add_settings, open_replay, settings_of, within
+from .options import add_recording, add_settings, open_replay, settings_of, within
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -21,7 +21,7 @@ def configure(parser: ArgumentParser) -> None:
     )
     parser.add_argument("--frames", type=within(1, 1e9, int), help="Score only this many, spread over the split.")
     parser.add_argument("--truth", metavar="TOPIC", help="A bag's depth image or LiDAR cloud, if in doubt.")
-    add_camera_topics(parser)
+    add_recording(parser)
     add_settings(parser, Settings)
 
 
@@ -54,7 +54,7 @@ def run(args: Namespace) -> None:
         from ..evaluation.bags import BagEvaluation
         from ..evaluation.report import headline, html_report
 
-        evaluation = BagEvaluation(open_replay(args.data, args), args.truth)
+        evaluation = BagEvaluation(open_replay([args.data], args), args.truth)
         results, worst = evaluation.run(), evaluation.worst
         report = html_report(evaluation, results)
         print(headline(results))

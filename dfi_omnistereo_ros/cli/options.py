@@ -2,14 +2,20 @@
 
 import math
 from argparse import ArgumentParser, ArgumentTypeError, Namespace
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import fields
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from ..errors import InputError
 from ..settings import EstimatorSettings, Settings
 
 if TYPE_CHECKING:
     from ..bags.replay import Replay
+
+BAG_OPTIONS = ("top", "bottom", "max_skew", "top_delay", "bottom_delay")
+VIDEO_OPTIONS = ("rate", "offset")
+_VIDEO_SUFFIXES = (".mp4", ".mov", ".m4v", ".mkv", ".webm", ".avi", ".ts", ".mts", ".insv", ".lrv")
 
 
 def within(low: float, high: float, kind: type = float) -> Callable[[str], Any]:
@@ -37,20 +43,58 @@ def add_settings(parser: ArgumentParser, kind: type = EstimatorSettings, only: C
 
 def settings_of(args: Namespace) -> Settings:
     given = {setting.name: getattr(args, setting.name) for setting in fields(Settings) if hasattr(args, setting.name)}
-    return Settings(**{name: tuple(value) if isinstance(value, list) else value for name, value in given.items()})  # type: ignore[arg-type]
+    return Settings(**{name: _plain(value) for name, value in given.items()})
 
 
-def add_camera_topics(parser: ArgumentParser) -> None:
+def refuse_options(args: Namespace, names: Iterable[str], what: str) -> None:
+    """No option is accepted and then ignored. `what` ends the sentence "--name has no effect on ..."."""
+    for name in names:
+        if hasattr(args, name) and _plain(getattr(args, name)) != _plain(args.default_of(name)):
+            raise InputError(f"--{name.replace('_', '-')} has no effect on {what}")
+
+
+def _plain(value: Any) -> Any:
+    return tuple(value) if isinstance(value, list) else value
+
+
+def add_recording(parser: ArgumentParser) -> None:
+    group = parser.add_argument_group("recording")
     for name in ("top", "bottom"):
-        parser.add_argument(f"--{name}", metavar="TOPIC", help=f"The {name} camera's topic in the bag, if in doubt.")
+        about = f"The {name} camera's topic in a bag. Default: the image topic with '{name}' in its name."
+        group.add_argument(f"--{name}", metavar="TOPIC", help=about)
+    group.add_argument(
+        "--rate",
+        type=within(0.01, 240),
+        default=10.0,
+        metavar="HZ",
+        help="Most pairs a second that are taken from two videos. Default: 10.",
+    )
+    group.add_argument(
+        "--offset",
+        type=within(-86_400, 86_400),
+        metavar="SECONDS",
+        help="How much earlier the top video was started. Default: found from the pictures.",
+    )
 
 
-def open_replay(path: str, args: Namespace) -> "Replay":
+def is_video(path: str | Path) -> bool:
+    return Path(path).suffix.lower() in _VIDEO_SUFFIXES and not Path(path).is_dir()
+
+
+def is_recording(path: str | Path) -> bool:
+    """A video, a bag's folder or one of a bag's files, as against a folder of images."""
+    path = Path(path)
+    return path.is_file() or any(any(path.glob(name)) for name in ("metadata.yaml", "*.mcap*", "*.db3*", "*.bag"))
+
+
+def open_replay(paths: Sequence[str], args: Namespace) -> "Replay":
+    """`paths` is one bag, or the top and the bottom camera's video."""
     from ..depth.configuration import make_rig
 
     settings = settings_of(args)
     make_rig(settings)  # a bad rig is refused before the slow imports
+    refuse_options(args, VIDEO_OPTIONS, "a bag")
     from ..bags.recordings import Recording
     from ..bags.replay import Replay
 
-    return Replay(Recording(path), settings, args.top, args.bottom)
+    return Replay(Recording(paths[0]), settings, args.top, args.bottom)

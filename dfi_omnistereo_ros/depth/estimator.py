@@ -5,9 +5,9 @@ from functools import lru_cache
 import numpy as np
 
 from ..backends.selection import open_matcher
-from ..calibration.health import CameraWatch, check_images
+from ..calibration.health import CameraWatch, check_images, check_same_size
 from ..files import PathLike
-from ..geometry.rectification import Pyramid, Rectifier, Views
+from ..geometry.rectification import Pyramid, Rectifier, Views, views_of
 from ..geometry.rig import Rig
 from ..geometry.sphere import FULL_SPHERE
 from ..settings import Filters, ScanSettings, check_limits
@@ -80,6 +80,7 @@ class DepthEstimator:
 
     def match_with_confidence(self, top: np.ndarray, bottom: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         check_images(top, bottom)
+        check_same_size(top, bottom)
         return match(self.matcher, top, bottom, self.iterations)
 
     def warm_up(self, width: int = 1920) -> None:
@@ -94,7 +95,7 @@ class DepthEstimator:
 
     def _views(self, top: np.ndarray, bottom: np.ndarray) -> Views:
         check_images(top, bottom)
-        views = Pyramid(np.ascontiguousarray(top)), Pyramid(np.ascontiguousarray(bottom))
+        views = views_of(self.rig, top, bottom)
         self.warnings = self._cameras.check(views) or []
         return views
 

@@ -18,7 +18,7 @@ from ..geometry.sphere import Grid, disparity_from_range
 from ..messages.conversion import CLOUD, IMAGE
 from ..messages.decoding import depth_of, points_of, stamp_of
 from ..messages.pairing import BOTTOM, TOP, Pair, Pairer
-from ..ros.transforms import TransformTree
+from ..messages.transforms import TransformTree
 from ..viz.pictures import error_overview
 from .folders import WorstFrames
 from .metrics import Scores, frame_figures

@@ -8,7 +8,8 @@ import numpy as np
 
 from ..errors import InputError
 from .alignment import Alignment, Matches
-from .rig import Camera, Lens, Rig
+from .panoramas import panoramas
+from .rig import Camera, Rig
 from .sphere import Grid, direction
 
 _UPSIDE_DOWN = np.diag([1.0, -1.0, -1.0])
@@ -28,6 +29,12 @@ class Pyramid:
 
 
 Views = tuple[Pyramid, Pyramid]  # top, bottom
+
+
+def views_of(rig: Rig, top: np.ndarray, bottom: np.ndarray) -> Views:
+    """The cameras' images, as panoramas of one size."""
+    top, bottom = panoramas(rig, top, bottom)
+    return Pyramid(np.ascontiguousarray(top)), Pyramid(np.ascontiguousarray(bottom))
 
 
 class Lookup(NamedTuple):
@@ -74,39 +81,23 @@ def _turned(grid: Grid, matrix: np.ndarray) -> np.ndarray:
     return cv2.transform(grid.rays(), matrix)
 
 
-def _fisheye_pixel(rays: np.ndarray, lenses: tuple[Lens, Lens]) -> tuple[np.ndarray, np.ndarray]:
-    x, y, z = np.moveaxis(rays, -1, 0)
-    off_axis = np.degrees(np.arccos(np.abs(x).clip(0, 1)))
-    pixels = []
-    for lens, right in zip(lenses, (-y, y), strict=True):
-        radius, bearing = off_axis * (2 * lens.radius / lens.fov_deg), np.arctan2(right, z) + np.radians(lens.roll_deg)
-        pixels.append((lens.centre[1] - radius * np.cos(bearing), lens.centre[0] + radius * np.sin(bearing)))
-    rows, columns = np.where(x >= 0, *pixels)
-    return rows, columns
-
-
 class Resampler:
     """Makes the panorama `grid` from one camera's images. `frame` turns its rays into the camera's own frame."""
 
     def __init__(self, camera: Camera, shape: tuple[int, int], source: Grid, grid: Grid, frame: np.ndarray):
         self._camera, self._shape, self._source, self._grid, self._frame = camera, shape, source, grid, frame
-        if any(not (0 <= lens.centre[0] < shape[1] and 0 <= lens.centre[1] < shape[0]) for lens in camera.lenses or ()):
-            raise InputError(f"a lens circle of the rig lies outside the {shape[1]} × {shape[0]} image")
         self.level = max(0, int(np.log2(source.width / grid.width) + 1e-6))  # halvings first, or it would alias
         self.size = (shape[0] >> self.level, shape[1] >> self.level)
         first = (source.band_deg[1] - grid.band_deg[1]) / grid.row_deg
         same_pixels = self.size[1] == grid.width and self.size[0] == round(
             source.height * source.row_deg / grid.row_deg
         )
-        plain = (
-            same_pixels and not camera.lenses and np.array_equal(frame, np.eye(3)) and abs(first - round(first)) < 1e-3
-        )
+        plain = same_pixels and np.array_equal(frame, np.eye(3)) and abs(first - round(first)) < 1e-3
         self.crop = slice(round(first), round(first) + grid.height) if plain else None  # where no resampling is needed
 
     @cached_property
     def lookup(self) -> Lookup:
-        rays, lenses = _turned(self._grid, self._frame), self._camera.lenses
-        full_size = _fisheye_pixel(rays, lenses) if lenses else self._source.pixel(rays)
+        full_size = self._source.pixel(_turned(self._grid, self._frame))
         rows, columns = (
             (x + 0.5) * (n / whole) - 0.5 for x, n, whole in zip(full_size, self.size, self._shape, strict=True)
         )

@@ -3,18 +3,21 @@
 import math
 from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
+from typing import Annotated, Any
 
 import yaml
+from pydantic import BeforeValidator, PositiveInt
 
 from ..errors import InputError
 from ..files import STRICT, PathLike, atomic, read_yaml, validated
+from .lens import Lenses
 from .sphere import FULL_SPHERE, Grid
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2  # version 1 lacks a camera's size, and a lens's pitch, yaw, distortion and aspect
 BASELINE_LIMITS = (0.01, 3.0)  # metres
 MAX_PIXELS = 12_288 * 6_144
 MIN_WIDTH = 128
-_ASPECT_TOLERANCE = 0.03
+ASPECT_TOLERANCE = 0.03
 
 _COMMENTS = {
     "version": "Format of this file.",
@@ -23,32 +26,21 @@ _COMMENTS = {
     "rotation_deg": "Roll, pitch and yaw of the top camera in the bottom one's frame, both taken upright.\n"
     "# null: estimate it from the first frames.",
     "baseline_direction": "From the bottom camera to the top one, in the same frame.",
-    "top": "Mounting. For dual fisheye images, lenses lists the front and the back circle, each as\n"
-    "# {centre: [x, y], radius: r, fov_deg: 190, roll_deg: 0}, in pixels.",
-    "mask": "An image like the bottom camera's panorama, black where the robot sees itself.",
+    "top": "Mounting. For dual fisheye images, lenses lists the front and the back circle,\n"
+    "# in the pixels of an image of the given size.",
+    "mask": "An image like the bottom camera's panorama, black where no depth is wanted.",
 }
 
-
-@dataclass(frozen=True)
-class Lens:
-    """One circle of a dual fisheye image, with an equidistant projection."""
-
-    __pydantic_config__ = STRICT
-    centre: tuple[float, float]  # column and row, pixels
-    radius: float  # pixels
-    fov_deg: float = 190.0  # across the circle
-    roll_deg: float = 0.0  # how far the scene's "up" is turned clockwise in the image
-
-    def __post_init__(self) -> None:
-        if self.radius < 16 or not 180 <= self.fov_deg <= 270:
-            raise InputError("a lens needs a radius of at least 16 pixels and a fov_deg from 180 to 270")
+# YAML reads yes and no as booleans, which pydantic would take for 1 and 0. As text they are refused.
+Number = Annotated[float, BeforeValidator(lambda value: str(value) if isinstance(value, bool) else value)]
 
 
 @dataclass(frozen=True)
 class Camera:
     __pydantic_config__ = STRICT
     upside_down: bool = False  # turned by 180° about its forward axis
-    lenses: tuple[Lens, Lens] | None = None  # front and back, where the image is dual fisheye
+    lenses: Lenses | None = None  # front and back, where the image is dual fisheye
+    size: tuple[PositiveInt, PositiveInt] | None = None  # width and height of the image that `lenses` describe
 
     @property
     def up(self) -> int:
@@ -61,10 +53,10 @@ class Rig:
     """Two 360° cameras, one above the other. Without `rotation_deg` it is aligned from its first frames."""
 
     __pydantic_config__ = STRICT
-    baseline: float
-    elevation_deg: tuple[float, float] | None = None
-    rotation_deg: tuple[float, float, float] | None = None
-    baseline_direction: tuple[float, float, float] = (0.0, 0.0, 1.0)
+    baseline: Number
+    elevation_deg: tuple[Number, Number] | None = None
+    rotation_deg: tuple[Number, Number, Number] | None = None
+    baseline_direction: tuple[Number, Number, Number] = (0.0, 0.0, 1.0)
     top: Camera = field(default_factory=Camera)
     bottom: Camera = field(default_factory=Camera)
     mask: str | None = None
@@ -84,42 +76,72 @@ class Rig:
         if not self.baseline_direction[2] > math.hypot(*self.baseline_direction[:2]):
             raise InputError(f"baseline_direction must point up, near (0, 0, 1), not {self.baseline_direction}")
 
+    @property
+    def band_deg(self) -> tuple[float, float]:
+        return self.elevation_deg or FULL_SPHERE
+
     def grid(self, height: int, width: int) -> Grid:
-        """The pixels of an image of this rig; for dual fisheye, of the panorama that is made from it."""
+        """The pixels of a panorama of this rig."""
         check_size(height, width)
-        if self.bottom.lenses:
-            lens = self.bottom.lenses[0]
-            side = round(2 * lens.radius * 180 / lens.fov_deg)
-            return Grid(side, 2 * side)
-        low, high = self.elevation_deg or FULL_SPHERE
-        rows = width * (high - low) / 360
-        if abs(height - rows) > max(1, _ASPECT_TOLERANCE * rows):
-            raise InputError(
-                f"a {width} × {height} image does not have the aspect of elevations {low:g}..{high:g}°"
-                f" ({width} × {rows:.0f}): set elevation_deg to the {360 * height / width:.0f}° that it covers"
-            )
-        return Grid(height, width, (low, high))
+        if not has_aspect_of(self.band_deg, height, width):
+            raise wrong_aspect(self.band_deg, height, width)
+        return Grid(height, width, self.band_deg)
 
     @classmethod
     def load(cls, path: PathLike) -> "Rig":
         values = read_yaml(path)
-        if (version := values.pop("version", FORMAT_VERSION)) not in (FORMAT_VERSION, str(FORMAT_VERSION)):
-            raise InputError(f"{path}: rig format version {version!r} is unknown; this release reads {FORMAT_VERSION}")
-        if isinstance(values.get("baseline"), bool):
-            raise InputError(f"{path}: the baseline must be a distance in metres")
+        version = values.pop("version", FORMAT_VERSION)
+        if str(version).removesuffix(".0") not in ("1", "2"):
+            raise InputError(f"{path}: rig format version {version!r} is unknown; this release reads 1 and 2")
+        if "cam0" in values:
+            raise InputError(f"{path} is a Kalibr camera chain, not a rig file: give it to calibrate as --kalibr")
         rig = validated(cls, values, path)
         folder = Path(path).expanduser().resolve().parent
         return replace(rig, mask=str(folder / Path(rig.mask).expanduser())) if rig.mask else rig
 
-    def save(self, path: PathLike, note: str = "") -> None:
-        mask = str(Path(self.mask).resolve()) if self.mask else None
+    def to_yaml(self, folder: Path, note: str = "") -> str:
+        """The text of a rig file in `folder`. A mask within it is named relatively, so that the two can move."""
+        values: dict[str, Any] = {"version": FORMAT_VERSION, **asdict(self)}
+        if self.mask:
+            mask = Path(self.mask).resolve()
+            values["mask"] = str(mask.relative_to(folder.resolve()) if mask.is_relative_to(folder.resolve()) else mask)
         lines = [f"# {line}" for line in note.splitlines()]
-        for key, value in {"version": FORMAT_VERSION, **asdict(self), "mask": mask}.items():
-            lines += [f"\n# {_COMMENTS[key]}"] if key in _COMMENTS else []
+        for key, value in values.items():
+            if key in _COMMENTS:
+                lines.append(f"\n# {_COMMENTS[key]}")
             flow = None if isinstance(value, tuple | dict) else False
-            lines.append(yaml.safe_dump({key: value}, default_flow_style=flow, sort_keys=False).rstrip())
+            lines.append(yaml.dump({key: value}, Dumper=_Dumper, default_flow_style=flow, sort_keys=False).rstrip())
+        return "\n".join(lines).lstrip() + "\n"
+
+    def save(self, path: PathLike, note: str = "") -> None:
         with atomic(path) as scratch:
-            scratch.write_text("\n".join(lines).lstrip() + "\n", encoding="utf-8")
+            scratch.write_text(self.to_yaml(Path(path).parent, note), encoding="utf-8")
+
+
+class _Dumper(yaml.SafeDumper):
+    """Two lenses with equal values are written out twice, so that either can be edited."""
+
+    def ignore_aliases(self, data: Any) -> bool:
+        return True
+
+
+def rows_of(band_deg: tuple[float, float], width: int) -> int:
+    """The height of a panorama with square pixels."""
+    return round(width * (band_deg[1] - band_deg[0]) / 360)
+
+
+def has_aspect_of(band_deg: tuple[float, float], height: int, width: int) -> bool:
+    rows = rows_of(band_deg, width)
+    return abs(height - rows) <= max(1, ASPECT_TOLERANCE * rows)
+
+
+def wrong_aspect(band_deg: tuple[float, float], height: int, width: int) -> InputError:
+    covered = 360 * height / width
+    cure = f"set elevation_deg to the {covered:.0f}° that it covers" if covered <= 180 else "leave out elevation_deg"
+    return InputError(
+        f"a {width} × {height} image does not have the aspect of elevations {band_deg[0]:g}..{band_deg[1]:g}°"
+        f" ({width} × {rows_of(band_deg, width)}): {cure}"
+    )
 
 
 def check_size(height: int, width: int) -> None:

@@ -5,11 +5,10 @@ looks along +x and columns run to the right. Angles are radians unless a name sa
 """
 
 from dataclasses import dataclass
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 
-Array = TypeVar("Array", bound=Any)  # NumPy or torch
 FULL_SPHERE = (-90.0, 90.0)
 
 
@@ -58,18 +57,20 @@ def angles(rays: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     return np.arctan2(z, np.sqrt(x * x + y * y)), np.arctan2(y, x)
 
 
-def _lift(elevation: Any, legacy: bool, xp: Any) -> Any:
-    """Helvipad's first labels, which the published weights learned, have this term's sign wrong."""
+def _offset_along_ray(elevation: Any, legacy: bool, xp: Any) -> Any:
+    """In baselines. Helvipad's first labels, which the published weights learned, have its sign wrong."""
     return -xp.sin(elevation) if legacy else xp.sin(elevation)
 
 
-def range_from_disparity(
+def range_from_disparity[Array: Any](
     disparity: Array, elevation: Any, baseline: float, legacy: bool = False, xp: Any = np
 ) -> Array:
     """Radial metres from the bottom camera. `xp` is the arrays' library: NumPy or torch."""
-    return baseline * (xp.cos(elevation) / xp.tan(disparity) + _lift(elevation, legacy, xp))
+    return baseline * (xp.cos(elevation) / xp.tan(disparity) + _offset_along_ray(elevation, legacy, xp))
 
 
-def disparity_from_range(distance: Array, elevation: Any, baseline: float, legacy: bool = False, xp: Any = np) -> Array:
+def disparity_from_range[Array: Any](
+    distance: Array, elevation: Any, baseline: float, legacy: bool = False, xp: Any = np
+) -> Array:
     """How much lower the top camera sees a point."""
-    return xp.arctan2(xp.cos(elevation), distance / baseline - _lift(elevation, legacy, xp))
+    return xp.arctan2(xp.cos(elevation), distance / baseline - _offset_along_ray(elevation, legacy, xp))

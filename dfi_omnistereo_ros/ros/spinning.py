@@ -9,13 +9,11 @@ import rclpy
 from rclpy.executors import SingleThreadedExecutor
 from rclpy.signals import SignalHandlerOptions
 
-from ..backends.runtime import keep_freed_memory
 from ..errors import InputError
 from .node import OmniStereoNode
 
 
 def spin(arguments: list[str]) -> None:
-    keep_freed_memory()
     interrupted, inherited = threading.Event(), dict[str, Any]()
     while not interrupted.is_set():
         context = rclpy.Context()

@@ -11,7 +11,7 @@ from tqdm import tqdm
 from ..bags.recordings import make_message, new_bag
 from ..depth.cloud import POINT
 from ..messages.conversion import COMPRESSED, Messages
-from ..ros.transforms import pose_matrix, pose_message, tf_message
+from ..messages.transforms import pose_matrix, pose_message, tf_message
 from .walk import CAMERA_HEIGHT, LIDAR_POSITION, Walk, distance_at, pose_at
 
 START = 1_700_000_000 * 10**9

@@ -11,7 +11,7 @@ import torch
 from torch import Tensor, nn
 from tqdm import tqdm
 
-from ..backends.runtime import choose_dtype, keep_freed_memory
+from ..backends.runtime import choose_dtype
 from ..errors import InputError, missing_extra
 from ..files import atomic
 from ..model.loading import checkpoint
@@ -61,7 +61,6 @@ class Trainer:
 
     def __init__(self, recipe: Recipe, folder: Path):
         self.recipe, self.folder, self.progress = recipe, folder, Progress()
-        keep_freed_memory()
         torch.manual_seed(recipe.seed)
         self.network = build_network(recipe).channels_last()
         self.samples, self._validation = open_data(recipe, self.network.conventions)

@@ -77,7 +77,7 @@ def test_rig_files_as_people_write_them(tmp_path, data):
         ("baseline: yes", "baseline"),
         ("baseline: 0.2\nbaseline: 0.3", "twice"),
         ("baseline: 0.2\nelevation_deg: [54, -42]", "elevation_deg"),
-        ("version: 2\nbaseline: 0.2", "version 2"),
+        ("version: 3\nbaseline: 0.2", "version 3"),
         ("", "key: value"),
         ("baseline: [", "not valid YAML"),
     ],

@@ -14,8 +14,8 @@ from dfi_omnistereo_ros.files import read_yaml, validated
 from dfi_omnistereo_ros.geometry.alignment import Alignment
 from dfi_omnistereo_ros.messages.conversion import Messages
 from dfi_omnistereo_ros.messages.decoding import depth_of, points_of, rgb_of, stamp_of
+from dfi_omnistereo_ros.messages.transforms import TransformTree, pose_matrix, tf_message
 from dfi_omnistereo_ros.ros import transport
-from dfi_omnistereo_ros.ros.transforms import TransformTree, pose_matrix, tf_message
 from dfi_omnistereo_ros.settings import Settings
 
 IMAGE = cv2.resize(np.random.default_rng(0).integers(30, 220, (3, 5, 3), dtype=np.uint8), (160, 80))

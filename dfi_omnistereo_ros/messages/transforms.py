@@ -6,19 +6,21 @@ import numpy as np
 from scipy.spatial.transform import Rotation
 
 from ..errors import InputError
-from ..messages.conversion import Messages
+from .conversion import Messages
 
 TF = "tf2_msgs/msg/TFMessage"
 
 
 def pose_matrix(position: Any, rotation: Rotation) -> np.ndarray:
     matrix = np.eye(4)
-    matrix[:3, :3], matrix[:3, 3] = rotation.as_matrix(), position
+    matrix[:3, :3] = rotation.as_matrix()
+    matrix[:3, 3] = position
     return matrix
 
 
 def _parts(messages: Messages, matrix: np.ndarray, point_type: str) -> tuple[Any, Any]:
-    position, quaternion = matrix[:3, 3].tolist(), Rotation.from_matrix(matrix[:3, :3]).as_quat().tolist()
+    position = matrix[:3, 3].tolist()
+    quaternion = Rotation.from_matrix(matrix[:3, :3]).as_quat().tolist()
     return (
         messages.make(f"geometry_msgs/msg/{point_type}", **dict(zip("xyz", position, strict=True))),
         messages.make("geometry_msgs/msg/Quaternion", **dict(zip("xyzw", quaternion, strict=True))),
@@ -50,7 +52,8 @@ class TransformTree:
 
     def add(self, message: Any) -> None:
         for stamped in message.transforms:
-            t, q = stamped.transform.translation, stamped.transform.rotation
+            t = stamped.transform.translation
+            q = stamped.transform.rotation
             if not np.linalg.norm([q.x, q.y, q.z, q.w]) > 0:
                 raise InputError(f"the transform of {stamped.child_frame_id} has no valid rotation")
             matrix = pose_matrix((t.x, t.y, t.z), Rotation.from_quat((q.x, q.y, q.z, q.w)))
@@ -58,7 +61,9 @@ class TransformTree:
 
     def _ancestors(self, frame: str) -> dict[str, np.ndarray]:
         """The frame's pose in itself and in each frame above it."""
-        frame, poses, pose = frame.lstrip("/"), {}, np.eye(4)
+        frame = frame.lstrip("/")
+        pose = np.eye(4)
+        poses = {}
         while frame not in poses:
             poses[frame] = pose
             frame, step = self._parents.get(frame, (frame, np.eye(4)))
