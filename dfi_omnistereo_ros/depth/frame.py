@@ -8,7 +8,8 @@ import torch
 from torch import Tensor
 
 from ..geometry.rig import Rig
-from ..geometry.sphere import Grid
+from ..geometry.sphere import Grid, disparity_from_range
+from ..mapping.floor import Floor, find_floor
 from ..mapping.scan import laser_scan
 from ..settings import ScanSettings
 from .cloud import POINT
@@ -17,8 +18,7 @@ from .cloud import POINT
 class Maps(NamedTuple):
     """What a pipeline computes: rows × columns in the bottom camera's own pixels, on the matcher's device."""
 
-    disparity: Tensor  # degrees; NaN where a filter failed
-    depth: Tensor  # radial metres; NaN likewise
+    depth: Tensor  # radial metres; NaN where a filter failed
     confidence: Tensor
     colour: Tensor
     unfiltered_depth: Tensor  # NaN only where nothing was matched: under the mask, or out of view
@@ -61,7 +61,8 @@ class Frame:
     @cached_property
     def disparity(self) -> np.ndarray:
         """Degrees; NaN where depth is."""
-        return to_numpy(self.maps.disparity)
+        elevations = self.grid.elevations * self.rig.bottom.up
+        return disparity_from_range(self.depth, elevations, self.rig.baseline) * np.float32(180 / np.pi)
 
     @cached_property
     def depth(self) -> np.ndarray:
@@ -83,6 +84,12 @@ class Frame:
         """rows × columns × 3 metres: x forward, y left, z up."""
         depth = self.maps.depth
         return to_numpy(torch.stack((_rays(self.grid, 1, depth.device) * depth).unbind(), dim=-1))
+
+    @cached_property
+    def floor(self) -> Floor | None:
+        """The plane that the robot stands on, if it shows."""
+        height = self.scan_settings.camera_height if self.scan_settings else 0.0
+        return find_floor(to_numpy(self.maps.unfiltered_depth), self.confidence, self.grid, self.rig.bottom.up, height)
 
     @cached_property
     def scan(self) -> np.ndarray:

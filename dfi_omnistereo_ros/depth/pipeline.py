@@ -7,7 +7,7 @@ from torch import Tensor
 from ..backends.matcher import Match, Matcher
 from ..geometry.rectification import Views
 from ..geometry.rig import Rig
-from ..geometry.sphere import disparity_from_range, range_from_disparity
+from ..geometry.sphere import range_from_disparity
 from ..settings import Filters
 from .frame import Frame, Maps
 from .mask import mask_on
@@ -53,14 +53,11 @@ class Pipeline:
             dense = filtered_disparity(*match, self._in_view, filters, limit)
         angle = own(dense) * self._row_angle
         depth = self._range(angle)
-        if self.matcher.conventions.labels == "legacy":
-            angle = disparity_from_range(depth, self._elevation, self.rig.baseline, xp=torch)
         known = self._one_or_nan
         if filters:
             inside = (depth.clamp(filters.min_range, filters.max_range) == depth) * self._usable
             known = inside.div_(inside)
         return Maps(
-            disparity=angle.rad2deg().mul_(known),
             depth=depth.mul_(known),
             confidence=own(match.confidence) * self._usable,
             colour=colour,

@@ -13,16 +13,26 @@ NAMES = tuple(
 PAPER = dict(zip(NAMES, (0.158, 0.338, 0.120, 0.058, 1.463, 3.767, 0.108, 0.397), strict=True))  # Helvipad's test split
 
 
+def _mean(values: np.ndarray) -> float:
+    return float(values.mean()) if values.size else np.nan
+
+
+def _step_across_seam(values: np.ndarray) -> np.ndarray:
+    return values[:, 0] - values[:, -1]
+
+
 def _figures(predicted: np.ndarray, label: np.ndarray, dense: np.ndarray) -> list[float]:
-    """NaN where there is nothing to measure."""
+    """MAE, RMSE, MARE and LRCE; NaN where there is nothing to measure."""
     error = np.abs(predicted - label)
     known = np.isfinite(error)
-    error, label = error[known].astype(np.float64), label[known]
-    seam = np.abs((dense[:, 0] - dense[:, -1]) - (predicted[:, 0] - predicted[:, -1]))
-    mae, mse, mare, lrce = (
-        float(x.mean()) if x.size else np.nan for x in (error, error**2, error / label, seam[np.isfinite(seam)])
-    )
-    return [mae, mse**0.5, mare, lrce]
+    error = error[known].astype(np.float64)
+    seam_error = np.abs(_step_across_seam(dense) - _step_across_seam(predicted))
+    return [
+        _mean(error),
+        _mean(error**2) ** 0.5,
+        _mean(error / label[known]),
+        _mean(seam_error[np.isfinite(seam_error)]),
+    ]
 
 
 def frame_figures(predicted: Labels, labels: Labels, dense: Labels) -> dict[str, float]:
@@ -51,8 +61,13 @@ class Scores:
         }
 
 
+def printable(name: str) -> str:
+    """Folder names are users' text, and must not steer the terminal."""
+    return "".join(character if character.isprintable() else "?" for character in name)
+
+
 def table(rows: Mapping[str, Mapping[str, float | None]]) -> str:
-    labels = ["".join(c if c.isprintable() else "?" for c in name) for name in rows]  # folder names are users' text
+    labels = [printable(name) for name in rows]
     width = max(map(len, labels)) + 2
     lines = [
         f"{'':{width}}{'disparity (degrees)':^32}{'depth (metres)':^32}",

@@ -1,1 +1,1 @@
-"""From disparity to what a robot uses: trusted depth, clouds, scans and pictures."""
+"""From a depth panorama to what a robot drives on: the floor under it, the ground around it, and the scan."""

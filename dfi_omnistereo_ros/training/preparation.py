@@ -5,7 +5,8 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
-from ..evaluation.folders import Validated, spread, validate
+from ..datasets.labelled import spread
+from ..evaluation.folders import Validated, validate
 from ..model.config import SIZES, Conventions
 from ..model.loading.checkpoint import borrow, stored_tensors
 from ..model.loading.presets import load_network

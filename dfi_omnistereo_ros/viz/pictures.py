@@ -7,7 +7,8 @@ import numpy as np
 
 _TURBO = cv2.applyColorMap(np.arange(256, dtype=np.uint8), cv2.COLORMAP_TURBO).reshape(256, 1, 3)[..., ::-1].copy()
 _TURBO[0] = 0
-_NEAR, _FAR = 0.5, 20.0  # metres at the ends of the logarithmic depth scale
+_NEAR = 0.5  # metres at the red end of the logarithmic depth scale
+_FAR = 20.0
 _SCALE_HEIGHT = 36
 
 
