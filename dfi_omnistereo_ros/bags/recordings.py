@@ -1,19 +1,23 @@
-"""Reading and writing ROS 2 bags, with no ROS installed."""
+"""Reading ROS 2 and ROS 1 bags, with no ROS installed."""
 
 import logging
+from collections import defaultdict
 from collections.abc import Collection, Iterator
-from contextlib import contextmanager
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from rosbags.rosbag2 import Reader, Writer
 from rosbags.typesys import Stores, get_typestore
 
 from ..errors import InputError
-from ..files import PathLike, atomic, refuse_existing
-from . import salvage
+from ..files import PathLike
+from ..messages.conversion import COMPRESSED
+from ..messages.streams import StreamDecoder
+from .storage import StorageFile, files_of
 
 TYPES = get_typestore(Stores.ROS2_JAZZY)
+_ROS2_NAMES = {"tf/msg/tfMessage": "tf2_msgs/msg/TFMessage"}
+
 log = logging.getLogger(__name__)
 
 
@@ -38,94 +42,78 @@ class Record(NamedTuple):
     topic: str
     typename: str
     time: int  # when it was recorded, nanoseconds
-    data: bytes
+    data: bytes  # as ROS 2 serializes it
+    decoded: Any = None  # the message, where `data` alone does not give it
 
     def message(self) -> Any:
-        return read_message(self.data, self.typename, self.topic)
+        return self.decoded or read_message(self.data, self.typename, self.topic)
 
 
 class Recording:
-    """A bag's folder or one of its files: MCAP or sqlite3, compressed or split, whole or cut short."""
+    """A bag's folder, or one of its files."""
 
     def __init__(self, path: PathLike):
-        self.path, self.topics, self.cut_short = Path(path), dict[str, Topic](), False
-        if self.path.name == "metadata.yaml":
-            self.path = self.path.parent
+        self.path = Path(path).parent if Path(path).name == "metadata.yaml" else Path(path)
         if not self.path.exists():
             raise InputError(f"cannot read the bag {path}: it does not exist")
-        try:
-            with Reader(self.path) as reader:
-                self.topics = {name: Topic(info.msgtype or "", info.msgcount) for name, info in reader.topics.items()}
-        except Exception as error:  # rosbags, sqlite and the decompressors each have their own
-            for topic, typename, _, _ in salvage.records(self.path):
-                self.topics[topic] = Topic(typename, self.topics.get(topic, Topic("", 0)).count + 1)
-            if not self.topics:
-                raise InputError(f"{path} is not a readable ROS 2 bag: {str(error).splitlines()[0]}") from error
-            self.cut_short = True
-            log.warning(
-                f"{path} was cut short or never closed: using the {self.count(self.topics)} messages that it holds"
-            )
+        self._files = [StorageFile(file) for file in files_of(self.path)]
+        self.topics: dict[str, Topic] = {}
+        for file in self._files:
+            for (topic, typename), count in file.counts.items():
+                self.topics[topic] = Topic(_ROS2_NAMES.get(typename, typename), self.count([topic]) + count)
+        damaged = [file for file in self._files if file.fault]
+        if not self.topics:
+            cause = damaged[0].fault if damaged else "it has no .mcap, .db3 or .bag file with messages"
+            raise InputError(f"{path} is not a readable bag: {cause}")
+        for file in damaged:
+            log.warning(f"{file.name} was cut short or never closed: using its {file.counts.total()} messages")
 
     def count(self, topics: Collection[str]) -> int:
         return sum(self.topics[topic].count for topic in topics if topic in self.topics)
 
     def read(self, topics: Collection[str]) -> Iterator[Record]:
-        if self.cut_short:
-            yield from (Record(*record) for record in salvage.records(self.path) if record[0] in topics)
-        elif self.count(topics):
-            with Reader(self.path) as reader:
-                try:
-                    for connection, time, data in reader.messages([c for c in reader.connections if c.topic in topics]):
-                        yield Record(connection.topic, connection.msgtype, time, data)
-                except Exception as error:
-                    log.warning(f"{self.path} is damaged part-way ({error}): using what comes before")
+        """In the order of recording. Packets of video come as the images that they decode to."""
+        decoders = defaultdict[str, StreamDecoder](StreamDecoder)
+        time = 0
+        for record in self._stored(topics):
+            time = record.time
+            yield from _decoded(record, decoders[record.topic]) if record.typename == COMPRESSED else [record]
+        for topic, decoder in decoders.items():
+            yield from (Record(topic, COMPRESSED, time, b"", image) for image in decoder.flush())
+
+    def _stored(self, topics: Collection[str]) -> Iterator[Record]:
+        for file in self._files:
+            for topic, typename, time, data in file.read(topics):
+                typename = _ROS2_NAMES.get(typename, typename)
+                if file.is_ros1:
+                    with suppress(Exception):  # a damaged message is reported when it is read
+                        data = bytes(TYPES.ros1_to_cdr(data, typename))
+                yield Record(topic, typename, time, data)
 
     def choose(self, given: str | None, typenames: Collection[str], option: str, words: Collection[str] = ()) -> str:
-        """The topic that the user gave or, where there is no doubt, the one whose name holds one of `words`."""
+        """The topic that the user gave, or else the only one whose name holds one of `words`."""
         usable = sorted(name for name, topic in self.topics.items() if topic.typename in typenames and topic.count)
         if given:
-            name = "/" + given.strip("/")
-            found = [topic for topic in usable if topic.lstrip("/") in (name[1:], f"{name[1:]}/compressed")][:1]
+            name = given.strip("/")
+            found = [topic for topic in usable if topic.lstrip("/") in (name, f"{name}/compressed")][:1]
         else:
             found = [topic for topic in usable if any(word in topic.lower() for word in words)]
             found = [topic for topic in found if topic.removesuffix("/compressed") not in set(found) - {topic}]
         if len(found) != 1:
-            problem = f"has no such topic as {given}" if given else "leaves the topic in doubt"
-            raise InputError(
-                f"{self.path} {problem}: give {option} one of {', '.join(usable) or '(it has none of that type)'}"
-            )
+            problem = f"has no such topic as {given}" if given else "does not show by its names which topic to use"
+            choices = ", ".join(usable) or "(it has none of that type)"
+            raise InputError(f"{self.path} {problem}: give {option} one of {choices}")
         return found[0]
 
 
-class BagWriter:
-    def __init__(self, writer: Writer):
-        self._writer, self._connections = writer, dict[str, Any]()
-
-    def write(self, topic: str, time: int, message: Any) -> None:
-        typename = message.__msgtype__
-        self.copy(Record(topic, typename, time, TYPES.serialize_cdr(message, typename)))  # type: ignore[arg-type]
-
-    def copy(self, record: Record) -> None:
-        if record.topic not in self._connections:
-            qos = [_latched()] if record.topic == "/tf_static" else []
-            self._connections[record.topic] = self._writer.add_connection(
-                record.topic, record.typename, typestore=TYPES, offered_qos_profiles=qos
-            )
-        self._writer.write(self._connections[record.topic], record.time, record.data)
-
-
-def _latched() -> Any:
-    """Static transforms must reach listeners that come late."""
-    from rosbags import interfaces as qos
-
-    never = qos.QosTime(0, 0)
-    policies = (qos.QosReliability.RELIABLE, qos.QosDurability.TRANSIENT_LOCAL)
-    return qos.Qos(qos.QosHistory.KEEP_LAST, 100, *policies, never, never, qos.QosLiveliness.AUTOMATIC, never, False)
-
-
-@contextmanager
-def new_bag(path: Path) -> Iterator[BagWriter]:
-    """In sqlite3, which every distribution plays without a plug-in. It appears only once it is complete."""
-    refuse_existing(path)
-    with atomic(path) as scratch, Writer(scratch, version=8) as writer:
-        yield BagWriter(writer)
+def _decoded(record: Record, decoder: StreamDecoder) -> list[Record]:
+    try:
+        message = record.message()
+    except InputError:
+        return [record]  # its reader reports it
+    try:
+        images = decoder(message)
+    except InputError as error:
+        log.warning(f"{record.topic}: {error}")
+        return []
+    return [record._replace(decoded=image) for image in images] if decoder.active else [record]

@@ -3,7 +3,7 @@
 import math
 from argparse import ArgumentParser, ArgumentTypeError, Namespace
 from collections.abc import Callable, Collection, Iterable, Sequence
-from dataclasses import fields
+from dataclasses import fields, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -92,9 +92,26 @@ def open_replay(paths: Sequence[str], args: Namespace) -> "Replay":
     from ..depth.configuration import make_rig
 
     settings = settings_of(args)
-    make_rig(settings)  # a bad rig is refused before the slow imports
-    refuse_options(args, VIDEO_OPTIONS, "a bag")
+    rig = make_rig(settings)  # a bad rig is refused before the slow imports
+    videos = list(map(is_video, paths))
+    if videos == [True]:
+        raise InputError(
+            f"{paths[0]} is one video, and each camera needs its own: give TOP BOTTOM."
+            " If it holds both views, split it into two files"
+        )
+    if videos not in ([False], [True, True]):
+        raise InputError(f"give one bag, or two videos ({' '.join(_VIDEO_SUFFIXES)}), not {' '.join(paths)}")
     from ..bags.recordings import Recording
     from ..bags.replay import Replay
 
-    return Replay(Recording(paths[0]), settings, args.top, args.bottom)
+    if videos == [False]:
+        refuse_options(args, VIDEO_OPTIONS, "a bag")
+        return Replay(Recording(paths[0]), settings, args.top, args.bottom)
+    from ..bags.videos import VideoPair
+
+    refuse_options(args, BAG_OPTIONS, "videos, whose timing is set by --offset")
+    pair = VideoPair(paths[0], paths[1], rig, args.rate, args.offset)
+    if args.offset is None:
+        order = "earlier" if pair.offset >= 0 else "later"
+        print(f"The top video was started {abs(pair.offset):.2f} s {order} than the bottom one.")
+    return Replay(pair, replace(settings, max_skew=pair.max_skew), None, None)

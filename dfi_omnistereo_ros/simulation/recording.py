@@ -8,7 +8,8 @@ import numpy as np
 from scipy.spatial.transform import Rotation
 from tqdm import tqdm
 
-from ..bags.recordings import make_message, new_bag
+from ..bags.recordings import make_message
+from ..bags.writing import new_bag
 from ..depth.cloud import POINT
 from ..messages.conversion import COMPRESSED, Messages
 from ..messages.transforms import pose_matrix, pose_message, tf_message

@@ -2,7 +2,9 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from fractions import Fraction
 from pathlib import Path
+from typing import Any
 
 import cv2
 import numpy as np
@@ -10,36 +12,79 @@ import numpy as np
 from ..depth.cloud import colours_of, known_points, positions_of
 from ..depth.frame import Frame
 from ..errors import InputError, missing_extra
-from ..files import atomic
+from ..files import new_output
 from .pictures import depth_picture, overview
 
 Viewer = Callable[[Frame, int], None]  # takes a frame and its stamp
 
+VIDEO_SUFFIXES = (".mp4", ".mov", ".mkv")
+_PICTURE_WIDTH = 960
+_CLOUD_WIDTH = 320
+_TICK = Fraction(1, 90_000)  # seconds
+_FIRST_PERIOD = 9_000  # ticks for which a lone frame is shown
+_LONGEST_GAP = 5 * 90_000
+
+
+def _small(frame: Frame) -> tuple[np.ndarray, np.ndarray]:
+    """Colour and depth."""
+    stride = max(1, frame.grid.width // _PICTURE_WIDTH)
+    depth = frame.depth[::stride, ::stride]
+    return cv2.resize(frame.colour, depth.shape[::-1], interpolation=cv2.INTER_AREA), depth
+
+
+class _Video:
+    """H.264 in which each frame lasts until the next one's stamp. Long gaps and jumps of the clock are cut out."""
+
+    def __init__(self, container: Any):
+        self._container = container
+        self._stream: Any = None
+        self._stamp: int | None = None
+        self._position = 0
+        self._period = _FIRST_PERIOD
+
+    def add(self, frame: Frame, stamp: int) -> None:
+        import av
+
+        picture = av.VideoFrame.from_ndarray(overview(*_small(frame)), format="rgb24")
+        if self._stamp is None:
+            self._open(picture.width, picture.height)
+        else:
+            gap = round((stamp - self._stamp) / 10**9 / _TICK)
+            self._period = gap if 0 < gap <= _LONGEST_GAP else self._period
+            self._position += self._period
+        self._stamp = stamp
+        picture.pts = self._position
+        picture.time_base = _TICK
+        self._write(picture)
+
+    def finish(self) -> None:
+        if self._stream:
+            self._write(None)
+
+    def _open(self, width: int, height: int) -> None:
+        options = {"preset": "superfast", "crf": "23", "bf": "0"}
+        self._stream = self._container.add_stream("libx264", options=options)
+        self._stream.width = width // 2 * 2
+        self._stream.height = height // 2 * 2
+        self._stream.time_base = self._stream.codec_context.time_base = _TICK
+
+    def _write(self, picture: Any) -> None:
+        for packet in self._stream.encode(picture):
+            packet.duration = self._period  # a container reads it of the last frame only
+            self._container.mux(packet)
+
 
 @contextmanager
 def video(path: Path) -> Iterator[Viewer]:
-    """An MP4 at 15 frames a second that keeps the recording's pace."""
-    rate, writer = 15, cv2.VideoWriter()
-    size, shown_until = (0, 0), 0.0
+    """A video that plays at the recording's pace."""
+    import av
 
-    def add(frame: Frame, stamp: int) -> None:
-        nonlocal size, shown_until
-        picture = cv2.cvtColor(overview(frame.colour, frame.depth), cv2.COLOR_RGB2BGR)
-        if not writer.isOpened():
-            size = (picture.shape[1] // 2 * 2, picture.shape[0] // 2 * 2)
-            if not writer.open(str(scratch), cv2.VideoWriter.fourcc(*"mp4v"), rate, size):
-                raise InputError(f"cannot write the video {path}: its name must end in .mp4")
-        if abs(stamp / 1e9 - shown_until) > 1:  # the first frame, a gap or a jump of the clock
-            shown_until = stamp / 1e9
-        while shown_until <= stamp / 1e9:
-            writer.write(cv2.resize(picture, size))
-            shown_until += 1 / rate
-
-    with atomic(path) as scratch:
-        try:
-            yield add
-        finally:
-            writer.release()
+    if path.suffix.lower() not in VIDEO_SUFFIXES:
+        raise InputError(f"cannot write the video {path}: its name must end in {', '.join(VIDEO_SUFFIXES)}")
+    with new_output(path) as scratch, av.open(scratch, "w") as container:
+        writer = _Video(container)
+        yield writer.add
+        writer.finish()
 
 
 @contextmanager
@@ -48,16 +93,18 @@ def rerun_recording(path: Path) -> Iterator[Viewer]:
         import rerun
 
     def add(frame: Frame, stamp: int) -> None:
-        points = known_points(frame.cloud(stride=max(1, frame.grid.width // 640)))
+        points = known_points(frame.cloud(stride=max(1, frame.grid.width // _CLOUD_WIDTH)))
+        colour, depth = _small(frame)
         stream.set_time("stamp", timestamp=stamp / 1e9)
         stream.log("rig/points", rerun.Points3D(positions_of(points), colors=colours_of(points)))
-        stream.log("picture", rerun.Image(np.vstack([frame.colour, depth_picture(frame.depth)])).compress())
+        stream.log("picture", rerun.Image(np.vstack([colour, depth_picture(depth)])).compress(jpeg_quality=75))
+        file.write(encoded.read() or b"")
 
-    with atomic(path) as scratch:
-        stream = rerun.RecordingStream("dfi_omnistereo")
-        stream.save(scratch)
-        stream.log("rig", rerun.ViewCoordinates.FLU, static=True)
-        try:
+    stream = rerun.RecordingStream("dfi_omnistereo")
+    encoded = stream.binary_stream()  # Rerun's own file writer only logs a failure, such as a full disk
+    try:
+        with new_output(path) as scratch, scratch.open("wb") as file:
+            stream.log("rig", rerun.ViewCoordinates.FLU, static=True)
             yield add
-        finally:
-            stream.disconnect()
+    finally:
+        stream.disconnect()

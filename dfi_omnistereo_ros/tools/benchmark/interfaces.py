@@ -52,7 +52,8 @@ def infer(settings: Settings, top: np.ndarray, bottom: np.ndarray, frames: int) 
 
 def bag(settings: Settings, top: np.ndarray, bottom: np.ndarray, frames: int) -> dict[str, float]:
     """A bag and one ten times as long. Their difference gives the time per frame without the start-up."""
-    from ...bags.recordings import make_message, new_bag
+    from ...bags.recordings import make_message
+    from ...bags.writing import new_bag
     from ...messages.conversion import Messages
 
     runs, counts = [], (max(1, frames // 5), 10 * max(1, frames // 5))
