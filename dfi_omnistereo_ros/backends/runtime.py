@@ -1,21 +1,44 @@
-"""Choosing the device and the number format, and tuning the process for them."""
+"""Choosing the device and the number format."""
+
+import logging
 
 import torch
+import torch.nn.functional as F
 
 from ..errors import InputError
+from ..model.processor import bfloat16_is_fast
 
 _DTYPES = {"fp32": torch.float32, "bf16": torch.bfloat16, "fp16": torch.float16}
 
 
 def choose_device(name: str) -> torch.device:
+    """`auto` takes the GPU if PyTorch can compute on it."""
     if name == "auto":
-        name = "cuda" if torch.cuda.is_available() else "cpu"
+        try:
+            return choose_device("cuda" if torch.cuda.is_available() else "cpu")
+        except InputError as error:
+            logging.getLogger(__name__).warning(f"using the CPU: {error}")
+            return torch.device("cpu")
     kind, _, index = name.partition(":")
     if kind not in ("cpu", "cuda") or not (index.isdecimal() or name == kind):
         raise InputError(f"the device must be auto, cpu, cuda or cuda:N, not {name!r}")
-    if kind == "cuda" and int(index or 0) >= torch.cuda.device_count():
-        raise InputError(f"the device {name} was asked for, but PyTorch sees {torch.cuda.device_count()} CUDA devices")
+    if kind == "cuda":
+        if int(index or 0) >= (count := torch.cuda.device_count()):
+            raise InputError(f"the device {name} was asked for, but PyTorch sees {count} CUDA devices")
+        _check_kernels(name)
     return torch.device(name)
+
+
+def _check_kernels(device: str) -> None:
+    """PyTorch lists a GPU even if it was built without kernels for it. So does cuDNN."""
+    try:
+        ones = torch.ones(1, 8, 4, 4, device=device)
+        F.conv2d(ones, ones).item()
+    except RuntimeError as error:
+        raise InputError(
+            f"PyTorch {torch.__version__} cannot compute on the GPU ({str(error).strip().splitlines()[0]}): "
+            "install a build of PyTorch for this GPU"
+        ) from error
 
 
 def choose_dtype(precision: str, device: torch.device, training: bool = False) -> torch.dtype:
@@ -26,5 +49,4 @@ def choose_dtype(precision: str, device: torch.device, training: bool = False) -
         raise InputError(f"the precision must be auto, {', '.join(_DTYPES)}, not {precision!r}")
     if device.type == "cuda":
         return torch.bfloat16 if training and torch.cuda.is_bf16_supported(False) else torch.float16
-    native = torch.backends.cpu.get_cpu_capability() == "AVX512" and torch.cpu._is_avx512_bf16_supported()
-    return torch.bfloat16 if native else torch.float32
+    return torch.bfloat16 if bfloat16_is_fast() else torch.float32

@@ -8,17 +8,23 @@ import torch
 from torch import Tensor
 
 from ..model.network import StereoNetwork
+from ..model.prediction import Prediction
 from .cuda_graph import CudaGraph
 from .matcher import Match
+
+
+def match_of(prediction: Prediction) -> Match:
+    """With probabilities in place of logits."""
+    too_near = None if prediction.too_near is None else prediction.too_near.float().sigmoid()
+    return Match(prediction.disparity, prediction.confidence.float().sigmoid(), too_near)
 
 
 def predict(
     network: StereoNetwork, iterations: int, cyclic: bool, top: Tensor, bottom: Tensor, elevation: Tensor | None = None
 ) -> Match:
     top, bottom = (image[None].permute(0, 3, 1, 2) for image in (top, bottom))
-    prediction = network(top, bottom, iterations, cyclic, None if elevation is None else elevation[None])
-    too_near = None if prediction.too_near is None else prediction.too_near[0].float().sigmoid()
-    return Match(prediction.disparity[0], prediction.confidence[0].float().sigmoid(), too_near)
+    batch = match_of(network(top, bottom, iterations, cyclic, None if elevation is None else elevation[None]))
+    return Match(batch.disparity[0], batch.confidence[0], None if batch.too_near is None else batch.too_near[0])
 
 
 class TorchMatcher:

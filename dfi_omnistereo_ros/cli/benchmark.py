@@ -6,7 +6,7 @@ from pathlib import Path
 
 from .options import add_settings, settings_of, within
 
-INTERFACES = ("python", "infer", "node", "bag")
+INTERFACES = ("match", "python", "infer", "node", "bag")
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -23,8 +23,13 @@ def configure(parser: ArgumentParser) -> None:
     )
     parser.add_argument("--interfaces", nargs="+", choices=INTERFACES, default=INTERFACES)
     parser.add_argument("--frames", type=within(1, 1e4, int), default=30, help="Per measurement. Default: 30.")
+    parser.add_argument("--random-weights", action="store_true", help="Time presets without downloading anything.")
     parser.add_argument("--json", type=Path, metavar="FILE", help="Write the figures here too.")
-    add_settings(parser, only=("device", "precision", "compile", "iterations", "resolution"))
+    add_settings(parser, only=("device", "precision", "backend", "compile", "iterations", "resolution"))
+
+
+def _text(value: object) -> str:
+    return f"{value:.{2 if value < 10 else 1}f}" if isinstance(value, float) else str(value)
 
 
 def run(args: Namespace) -> None:
@@ -32,13 +37,8 @@ def run(args: Namespace) -> None:
     from ..tools.benchmark.suite import rows
 
     results = []
-    for row in rows(settings_of(args), args.models, args.widths, args.interfaces, args.frames):
-        print(
-            "  ".join(
-                f"{key}={value:.1f}" if isinstance(value, float) else f"{key}={value}" for key, value in row.items()
-            ),
-            flush=True,
-        )
+    for row in rows(settings_of(args), args.models, args.widths, args.interfaces, args.frames, args.random_weights):
+        print("  ".join(f"{key}={_text(value)}" for key, value in row.items()), flush=True)
         results.append(row)
     if args.json:
         with atomic(args.json) as scratch:

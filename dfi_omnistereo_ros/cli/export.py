@@ -13,6 +13,13 @@ def configure(parser: ArgumentParser) -> None:
     parser.add_argument(
         "--height", type=within(32, 3072, int), default=640, help="Default: 640, which is ±60° at 1920."
     )
+    parser.add_argument(
+        "--elevation-deg",
+        type=within(-90, 90),
+        nargs=2,
+        metavar=("LOW", "HIGH"),
+        help="Elevations that the images span, which helps lite and small. Default: unknown.",
+    )
     parser.add_argument("--iterations", type=within(1, 64, int), help="Default: the model's own count.")
 
 
@@ -21,9 +28,13 @@ def run(args: Namespace) -> None:
 
     if args.out.suffix.lower() != ".onnx":
         raise InputError(f"--out must end in .onnx, not {args.out.name}")
+    band = tuple(args.elevation_deg or ()) or None
+    if band and band[0] >= band[1]:
+        raise InputError("--elevation-deg takes the lower elevation first")
     from ..backends.export import export
     from ..model.loading.presets import load_network
 
     network = load_network(args.model)
-    difference = export(network, args.out, args.height, args.width, args.iterations or network.conventions.iterations)
+    iterations = args.iterations or network.conventions.iterations
+    difference = export(network, args.out, args.height, args.width, iterations, band)
     print(f"{args.out}: ONNX Runtime is within {difference:.5f} px of PyTorch")

@@ -1,5 +1,7 @@
 """Sub-pixel evidence straight from the pixels, which features at a quarter of the resolution have lost."""
 
+import math
+
 import torch
 import torch.nn.functional as F
 from torch import Tensor
@@ -7,7 +9,8 @@ from torch import Tensor
 from .config import CELL
 
 CUES = 3
-_NOISE = 1.0  # squared grey levels per pixel, below which a gradient says nothing
+_UNIT = 8  # grey levels; in this unit, sums of squared differences stay within the range of float16
+_NOISE = 1 / _UNIT**2  # a squared gradient below this says nothing
 
 
 def _cell_mean(x: Tensor) -> Tensor:
@@ -23,7 +26,7 @@ class Residuals:
         green = images[:, 1].float().unflatten(2, (-1, 2, 2))
         halves = (green[..., 0] + green[..., 1]).permute(0, 3, 1, 2).contiguous()  # 2B × 2 × H × w: left, right
         rows = F.pad(halves, (0, 0, 2, 2), mode="replicate")
-        bottom, top = (rows[:, :, :-2] + rows[:, :, 2:]).add_(rows[:, :, 1:-1], alpha=2).mul_(1 / 8).chunk(2)
+        bottom, top = (rows[:, :, :-2] + rows[:, :, 2:]).add_(rows[:, :, 1:-1], alpha=2).mul_(1 / 8 / _UNIT).chunk(2)
         self._top = top[:, :, 1:-1]
         self._bottom = bottom[:, :, 1:-1].unflatten(2, (-1, CELL))
         self._slope = (bottom[:, :, 2:] - bottom[:, :, :-2]).mul_(0.5).unflatten(2, (-1, CELL))
@@ -45,4 +48,4 @@ class Residuals:
         error -= (shared[..., :-2] + shared[..., 1:-1] + shared[..., 2:])[:, None, :, None] / 18
         step = _cell_mean(error * self._slope) / self._strength
         mismatch = (_cell_mean(error * error) / self._strength).log1p()
-        return torch.stack([step.clamp(-1.5, 1.5) * 3, self._strength.log() / 2, mismatch], dim=-1)
+        return torch.stack([step.clamp(-1.5, 1.5) * 3, self._strength.log() / 2 + math.log(_UNIT), mismatch], dim=-1)

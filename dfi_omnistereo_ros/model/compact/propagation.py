@@ -11,17 +11,40 @@ CANDIDATE_CUES = 6 * (1 + DIRECTIONS)
 _STRIDES = (1, 2, 4, 8, 16)  # together they reach 32 cells
 _RANKS_PER_LOGIT = 8  # a candidate loses one rank for each cell that it travels
 _CONFIDENT = 2.5  # logits; among such cells the nearest wins
-_NOBODY = -8.0 * _RANKS_PER_LOGIT * LEVELS
+_FRACTIONS = 1 << 14  # of a cell, in a key
+_RANK = LEVELS * _FRACTIONS  # what one rank adds to a key
+_LOWEST_RANK = -128  # keys count from here, so that none is negative
+_NOBODY = (-8 * _RANKS_PER_LOGIT - _LOWEST_RANK) * _RANK
 
 
 def _packed(disparity: Tensor, confidence: Tensor) -> Tensor:
-    """One number that sorts by confidence and carries the disparity along, so a plain maximum picks both."""
-    return (confidence.clamp(-4.0, _CONFIDENT) * _RANKS_PER_LOGIT).round() * LEVELS + disparity
+    """One number that sorts by confidence and carries the disparity along, so a plain maximum picks both.
+
+    It is an integer, because a runtime may turn any float into float16.
+    """
+    rank = (confidence.clamp(-4.0, _CONFIDENT) * _RANKS_PER_LOGIT).round().int() - _LOWEST_RANK
+    level = disparity.floor()
+    return rank * _RANK + level.int() * _FRACTIONS + ((disparity - level) * _FRACTIONS).round().int()
 
 
 def _unpacked(keys: Tensor) -> tuple[Tensor, Tensor]:
-    rank = (keys / LEVELS).floor()
-    return keys - rank * LEVELS, rank / _RANKS_PER_LOGIT
+    """The disparity, and the confidence that is left after its travel."""
+    rank = keys // _RANK
+    rest = keys - rank * _RANK
+    level = rest // _FRACTIONS
+    fraction = (rest - level * _FRACTIONS).float() / _FRACTIONS
+    return level.float() + fraction, (rank + _LOWEST_RANK).float() / _RANKS_PER_LOGIT
+
+
+def _best_landing(keys: Tensor, level: Tensor) -> Tensor:
+    """For each cell of the top image, the best key of the bottom cells that land on it. Both are B × 1 × h × w."""
+    height = keys.shape[2]
+    # TensorRT has no scatter with a maximum, so each level's cells are shifted down together.
+    best = F.pad(torch.where(level == 0, keys, _NOBODY), (0, 0, 0, LEVELS), value=_NOBODY)
+    for shift in range(1, LEVELS):
+        landed = F.pad(torch.where(level == shift, keys, _NOBODY), (0, 0, shift, LEVELS - shift), value=_NOBODY)
+        best = torch.maximum(best, landed)
+    return torch.cat([best[:, :, : height - 1], best[:, :, height - 1 :].amax(2, keepdim=True)], dim=2)
 
 
 def _best_within_reach(keys: Tensor, axis: int) -> list[Tensor]:
@@ -31,8 +54,8 @@ def _best_within_reach(keys: Tensor, axis: int) -> list[Tensor]:
     before = after = F.pad(keys, (0, 0) * (3 - axis) + (reach, reach), value=_NOBODY)
     for stride in _STRIDES:
         left = before.shape[axis] - stride
-        before = torch.maximum(before.narrow(axis, 0, left) - stride * LEVELS, before.narrow(axis, stride, left))
-        after = torch.maximum(after.narrow(axis, 0, left), after.narrow(axis, stride, left) - stride * LEVELS)
+        before = torch.maximum(before.narrow(axis, 0, left) - stride * _RANK, before.narrow(axis, stride, left))
+        after = torch.maximum(after.narrow(axis, 0, left), after.narrow(axis, stride, left) - stride * _RANK)
     return [before.narrow(axis, 0, length), after.narrow(axis, reach + 1, length)]
 
 
@@ -49,7 +72,7 @@ class Candidates:
         fit = similarity.gather(3, level.permute(0, 2, 3, 1)).permute(0, 3, 1, 2)
         # A top cell shows one thing. Where a more confident and nearer cell lands on it too, this one is hidden.
         landing = (level + torch.arange(height, device=level.device)[:, None]).clamp_(max=height - 1)
-        claims = torch.full_like(own, _NOBODY).scatter_reduce(2, landing[:, :1], own, "amax")
+        claims = _best_landing(own, level[:, :1])
         occluders, occluder_scores = _unpacked(claims.expand_as(landing).gather(2, landing))
         self._steps = candidates - disparity
         dtype = similarity.dtype

@@ -6,7 +6,7 @@ from typing import Any
 from torch import Tensor, nn
 
 from ..layers import resize
-from .encoder import FrozenEncoder
+from .encoder import FrozenEncoder, load_backbone
 
 
 def _fuse(layer: Any, x: Tensor, skip: Tensor | None, size: Sequence[int]) -> Tensor:
@@ -24,9 +24,9 @@ class Foundation(nn.Module):
         from . import pretrained
 
         super().__init__()
-        model = pretrained.untrained(stored_config) if stored_config else pretrained.load(backbone)
+        model = pretrained.untrained(stored_config) if stored_config else load_backbone(backbone)
         neck, head = pretrained.decoder_of(model)
-        self.encoder = FrozenEncoder(pretrained.encoder_of(model), taps, stored=bool(stored_config))
+        self.encoder = FrozenEncoder(model, taps, stored=bool(stored_config))
         self.decoder: Any = nn.ModuleDict({"neck": neck, "head": head} if self.has_head else {"neck": neck})
         self.width: int = neck.config.fusion_hidden_size
 

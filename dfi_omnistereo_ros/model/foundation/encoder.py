@@ -16,6 +16,16 @@ _MEAN = (0.485, 0.456, 0.406)
 _STD = (0.229, 0.224, 0.225)
 
 
+def load_backbone(backbone: str) -> Any:
+    """A DINOv2 or a Depth Anything, by hub name or folder."""
+    from .hub import folder_of
+
+    folder = folder_of(backbone)
+    from . import pretrained  # last, so that a missing download is reported without the wait for this import
+
+    return pretrained.load(folder)
+
+
 class FrozenEncoder(nn.Module):
     """It is never trained, and a checkpoint holds its weights only if it is `stored`."""
 
@@ -25,6 +35,7 @@ class FrozenEncoder(nn.Module):
     def __init__(self, model: Any, taps: Sequence[int], stored: bool = False):
         """`taps` are the blocks whose output is wanted, in order; negative ones count from the end."""
         super().__init__()
+        model = getattr(model, "backbone", model)  # Depth Anything's name for its encoder
         blocks = len(model.encoder.layer)
         needed = max(-min(taps), max(taps) + 1)
         if blocks < needed:
@@ -44,9 +55,7 @@ class FrozenEncoder(nn.Module):
     @classmethod
     def load(cls, backbone: str, taps: Sequence[int] = (-1,)) -> Self:
         """`backbone` is a hub name or a folder."""
-        from . import pretrained
-
-        return cls(pretrained.encoder_of(pretrained.load(backbone)), taps)
+        return cls(load_backbone(backbone), taps)
 
     def forward(self, images: Tensor, patches: tuple[int, int]) -> list[Tensor]:
         """B × 3 × H × W, 0..255, squeezed to a grid of `patches` → for each tap, B × width × that grid."""

@@ -1,5 +1,6 @@
 """Models from `transformers`. Importing it takes seconds, so only a network with a backbone imports this file."""
 
+from pathlib import Path
 from typing import Any
 
 from torch import nn
@@ -16,32 +17,23 @@ _NEW_DECODER: dict[str, Any] = {"neck_hidden_sizes": [16, 64, 96, 128], "fusion_
 transformers.AttentionInterface.register("omnistereo", attention)
 
 
-def load(name: str) -> Any:
-    """A plain DINOv2 or a whole Depth Anything, by hub name or folder. A cached copy needs no network."""
+def load(folder: Path) -> Any:
+    """A plain DINOv2 or a whole Depth Anything."""
     transformers.logging.disable_progress_bar()
-
-    def read(offline: bool) -> Any:
-        config = transformers.AutoConfig.from_pretrained(name, local_files_only=offline)
-        kinds: dict[str, Any] = {
-            "dinov2": transformers.Dinov2Model,
-            "depth_anything": transformers.DepthAnythingForDepthEstimation,
-        }
-        if config.model_type not in kinds:
-            raise ValueError(f"it is a {config.model_type} model, not DINOv2 or Depth Anything")
-        model, report = kinds[config.model_type].from_pretrained(
-            name, local_files_only=offline, output_loading_info=True
-        )
+    kinds: dict[str, Any] = {
+        "dinov2": transformers.Dinov2Model,
+        "depth_anything": transformers.DepthAnythingForDepthEstimation,
+    }
+    try:
+        kind = transformers.AutoConfig.from_pretrained(folder, local_files_only=True).model_type
+        if kind not in kinds:
+            raise ValueError(f"it is a {kind} model, not DINOv2 or Depth Anything")
+        model, report = kinds[kind].from_pretrained(folder, local_files_only=True, output_loading_info=True)
         if report["missing_keys"]:
             raise ValueError(f"it lacks the tensor {min(report['missing_keys'])}")
-        return model.float()
-
-    try:
-        try:
-            return read(offline=True)
-        except OSError:
-            return read(offline=False)
-    except Exception as error:  # the hub client raises many kinds
-        raise InputError(f"cannot load the backbone {name}: {str(error).splitlines()[0]}") from error
+    except Exception as error:  # `transformers` raises many kinds
+        raise InputError(f"cannot load the backbone {folder}: {str(error).splitlines()[0]}") from error
+    return model.float()
 
 
 def untrained(config: dict[str, Any]) -> Any:
@@ -49,8 +41,9 @@ def untrained(config: dict[str, Any]) -> Any:
     return transformers.DepthAnythingForDepthEstimation(transformers.DepthAnythingConfig(**config))
 
 
-def encoder_of(model: Any) -> Any:
-    return model if isinstance(model, transformers.Dinov2Model) else model.backbone
+def write_untrained_dinov2(config: dict[str, Any], folder: Path) -> None:
+    transformers.logging.disable_progress_bar()
+    transformers.Dinov2Model(transformers.Dinov2Config(**config)).save_pretrained(folder)
 
 
 def decoder_of(model: Any) -> tuple[Any, Any]:

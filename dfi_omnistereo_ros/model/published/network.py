@@ -12,10 +12,11 @@ from ..foundation.decoder import DepthFoundation
 from ..layers import conv
 from ..network import StereoNetwork
 from ..prediction import Prediction
+from ..processor import int8_is_fast
 from ..update import UpdateBlock
 from ..upsampling import upsample
 from .front_end import FrontEnd
-from .quantized import int8_is_fast, quantize
+from .quantized import quantize
 from .update import MotionEncoder, ThinConv
 from .upsampling import UpsamplingMask
 

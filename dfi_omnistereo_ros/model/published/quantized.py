@@ -13,10 +13,6 @@ _STEPS = 127
 _ZERO = 128
 
 
-def int8_is_fast() -> bool:
-    return torch.cpu._is_vnni_supported() and hasattr(torch.ops.onednn, "qconv_pointwise")
-
-
 class StateConv(nn.Module):
     """A 3 × 3 convolution in 8 bits. The input channels `unbounded` are no state, and stay in bfloat16."""
 

@@ -3,18 +3,23 @@
 import subprocess
 import sys
 import time
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import asdict
+from itertools import islice
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
+import cv2
 import numpy as np
 import psutil
 
 from ...errors import InputError
+from ...evaluation.sgbm import sgbm
 from ...images import write_image
 from ...settings import Settings
+from .stages import SETTLING_FRAMES, Pair, medians, timings, to_and_fro
 
 
 def _changed(settings: Settings) -> dict[str, Any]:
@@ -27,11 +32,9 @@ def _command(settings: Settings, *words: object) -> dict[str, float]:
         f"--{name.replace('_', '-')}" + ("" if value is True else f"={value}")
         for name, value in _changed(settings).items()
     ]
-    command, start, peak = (
-        [sys.executable, "-m", "dfi_omnistereo_ros", *map(str, words), *options],
-        time.perf_counter(),
-        0,
-    )
+    command = [sys.executable, "-m", "dfi_omnistereo_ros", *map(str, words), *options]
+    start = time.perf_counter()
+    peak = 0
     with psutil.Popen(command, stdout=subprocess.DEVNULL) as process:
         while process.poll() is None:
             with suppress(psutil.Error):
@@ -42,26 +45,27 @@ def _command(settings: Settings, *words: object) -> dict[str, float]:
     return {"seconds": time.perf_counter() - start, "peak_mb": peak / 1e6}
 
 
-def infer(settings: Settings, top: np.ndarray, bottom: np.ndarray, frames: int) -> dict[str, float]:
+def infer(settings: Settings, pairs: Sequence[Pair], frames: int) -> dict[str, float]:
     with TemporaryDirectory() as folder:
         paths = [Path(folder, name) for name in ("top.jpg", "bottom.jpg")]
-        for path, image in zip(paths, (top, bottom), strict=True):
+        for path, image in zip(paths, pairs[0], strict=True):
             write_image(path, image)
         return _command(settings, "infer", *paths, "--out", Path(folder, "out"))
 
 
-def bag(settings: Settings, top: np.ndarray, bottom: np.ndarray, frames: int) -> dict[str, float]:
+def bag(settings: Settings, pairs: Sequence[Pair], frames: int) -> dict[str, float]:
     """A bag and one ten times as long. Their difference gives the time per frame without the start-up."""
     from ...bags.recordings import make_message
     from ...bags.writing import new_bag
     from ...messages.conversion import Messages
 
-    runs, counts = [], (max(1, frames // 5), 10 * max(1, frames // 5))
+    runs = []
+    counts = [times * max(1, frames // 5) for times in (1, 10)]
     for count in counts:
         with TemporaryDirectory() as folder:
             with new_bag(Path(folder, "in")) as writer:
-                for stamp in range(10**9, 10**9 + count * 10**8, 10**8):
-                    for name, image in (("top", top), ("bottom", bottom)):
+                for stamp, pair in zip(range(10**9, 10**9 + count * 10**8, 10**8), to_and_fro(pairs), strict=False):
+                    for name, image in zip(("top", "bottom"), pair, strict=True):
                         writer.write(f"/{name}/image_raw", stamp, Messages(make_message, stamp, name).image(image))
             runs.append(
                 _command(settings, "bag", Path(folder, "in"), "--out", Path(folder, "out"), "--outputs", "points")
@@ -77,23 +81,32 @@ def bag(settings: Settings, top: np.ndarray, bottom: np.ndarray, frames: int) ->
     }
 
 
-def node(settings: Settings, top: np.ndarray, bottom: np.ndarray, frames: int) -> dict[str, float]:
-    """Latency runs from the stamp, taken before the images are sent, to the cloud's arrival at a listener."""
+def node(settings: Settings, pairs: Sequence[Pair], frames: int) -> dict[str, float]:
+    """Latency runs from the stamp, taken before the images are sent, until a listener has both scan and cloud."""
     from ..harness import Client, NodeProcess, image_message, keep_traffic_private, node_command
 
     keep_traffic_private()
-    pair = image_message(top), image_message(bottom)
-    with NodeProcess(node_command(**_changed(settings))) as process, Client() as client:
-        latency = np.array([client.ask(*pair) for _ in range(frames + 2)][2:]) * 1e3
-        inside = float(client.report()["latency_ms"])
-        seconds = frames * float(np.median(latency)) / 1e3
+    upcoming = to_and_fro([(image_message(top), image_message(bottom)) for top, bottom in pairs])
+    band = [_matched_band(image) for image in pairs[0]]
+    with NodeProcess(node_command(**_changed(settings))) as process, Client(("points", "scan")) as client:
+        for pair in islice(upcoming, SETTLING_FRAMES):
+            client.ask(*pair)
+        times = timings({"sgbm": lambda: sgbm(*band), "latency": lambda: client.ask(*next(upcoming))}, frames)
+        figures = medians(times)
+        seconds = frames * figures["latency_ms"] / 1e3
         client.arrivals.clear()
-        client.play([pair], rate=30, seconds=seconds)
+        client.play(list(islice(upcoming, 2 * len(pairs) - 2)), rate=30, seconds=seconds)
         return {
-            "latency_ms": float(np.median(latency)),
-            "latency_p99_ms": float(np.quantile(latency, 0.99)),
-            "in_node_ms": inside,
+            **figures,
+            "latency_p99_ms": float(np.quantile(times["latency"], 0.99)),
+            "ratio": figures["latency_ms"] / figures["sgbm_ms"],
             "rate_hz_fed_30": len(client.arrivals["points"]) / seconds,
             "start_s": process.start_seconds,
             "memory_mb": process.memory_mb,
         }
+
+
+def _matched_band(panorama: np.ndarray) -> np.ndarray:
+    """What `lite` matches at full resolution: ±60°, at most 1920 columns wide."""
+    width = min(panorama.shape[1], 1920)
+    return cv2.resize(panorama, (width, width // 2), interpolation=cv2.INTER_AREA)[width // 12 : -width // 12]

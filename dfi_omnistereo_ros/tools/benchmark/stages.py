@@ -1,21 +1,27 @@
 """Timings within one process. All are milliseconds."""
 
 import time
-from collections.abc import Callable
-from types import SimpleNamespace
-from typing import Any
+from collections.abc import Callable, Iterator, Sequence
+from itertools import cycle
 
-import cv2
 import numpy as np
 import torch
 
 from ...depth.estimator import DepthEstimator
-from ...messages.conversion import Messages
-from ...messages.decoding import rgb_of
-from ...settings import Settings
+from ...depth.resampling import to_tensor
+from ...evaluation.sgbm import sgbm
+
+Pair = tuple[np.ndarray, np.ndarray]
+Jobs = dict[str, Callable[[], object]]
+
+SETTLING_FRAMES = 8  # the first frames find the alignment
 
 
-def timings(jobs: dict[str, Callable[[], object]], repeats: int) -> dict[str, np.ndarray]:
+def to_and_fro[Item](items: Sequence[Item]) -> Iterator[Item]:
+    return cycle([*items, *items[-2:0:-1]])
+
+
+def timings(jobs: Jobs, repeats: int) -> dict[str, np.ndarray]:
     """The jobs take turns, so that all see the same machine. The first round only warms up."""
     times: dict[str, list[float]] = {name: [] for name in jobs}
     for _ in range(repeats + 1):
@@ -28,38 +34,37 @@ def timings(jobs: dict[str, Callable[[], object]], repeats: int) -> dict[str, np
     return {name: np.array(values[1:]) for name, values in times.items()}
 
 
-def sgbm(top: np.ndarray, bottom: np.ndarray) -> np.ndarray:
-    """OpenCV's semi-global matcher in its fastest mode, over our 128 pixels of search. Disparity only."""
-    matcher = cv2.StereoSGBM.create(0, 128, 3, 216, 864, 1, 0, 10, 100, 2, cv2.STEREO_SGBM_MODE_SGBM_3WAY)
-    left, right = (
-        np.pad(cv2.rotate(image, cv2.ROTATE_90_CLOCKWISE), ((0, 0), (128, 0), (0, 0)), "edge")
-        for image in (bottom, top)
-    )
-    return np.rot90(matcher.compute(left, right)[:, 128:]) / np.float32(16)
+def medians(times: dict[str, np.ndarray]) -> dict[str, float]:
+    return {f"{name}_ms": float(np.median(values)) for name, values in times.items()}
 
 
-def against_sgbm(estimator: DepthEstimator, top: np.ndarray, bottom: np.ndarray, repeats: int) -> dict[str, Any]:
-    times = timings({"match_ms": lambda: estimator.match(top, bottom), "sgbm_ms": lambda: sgbm(top, bottom)}, repeats)
-    return {name: float(np.median(values)) for name, values in times.items()}
+def match(estimator: DepthEstimator, pair: Pair, repeats: int) -> dict[str, float]:
+    """From arrays to arrays. On a GPU, `on_device` leaves out the copies there and back."""
+    jobs: Jobs = {"sgbm": lambda: sgbm(*pair), "match": lambda: estimator.match(*pair)}
+    if estimator.device.type == "cuda":
+        top, bottom = (to_tensor(image, estimator.device) for image in pair)
+        jobs["on_device"] = lambda: estimator.matcher(top, bottom, estimator.iterations)
+    figures = medians(timings(jobs, repeats))
+    return {**figures, "ratio": figures["match_ms"] / figures["sgbm_ms"]}
 
 
-def by_stage(estimator: DepthEstimator, top: np.ndarray, bottom: np.ndarray, repeats: int) -> dict[str, Any]:
-    """On CUDA, rectification, network and filters are one graph, so only the whole frame is timed."""
-    frame = estimator(top, bottom)
-    messages = Messages(lambda _, **fields: SimpleNamespace(**fields), 0, "camera")
-    inputs, settings = [messages.image(image) for image in (top, bottom)], Settings()
-    cloud = messages.output("points", frame, settings)
-    jobs: dict[str, Callable[[], object]] = {
-        "frame": lambda: messages.output("points", estimator(*map(rgb_of, inputs)), settings),
-        "decode": lambda: [rgb_of(message) for message in inputs],
-        "watch": lambda: estimator.inspect(top, bottom),
-        "cloud": lambda: messages.output("points", frame, settings),
-        "message": lambda: cloud.data.tobytes(),
+def whole_frames(estimator: DepthEstimator, pairs: Sequence[Pair], repeats: int) -> dict[str, float]:
+    """From images to cloud and scan, while the rig drives to and fro. SGBM gets the band that the network gets."""
+    upcoming = to_and_fro(pairs)
+    for _ in range(SETTLING_FRAMES):
+        frame = estimator(*next(upcoming))
+    band = estimator.rectify(*next(upcoming))
+
+    def depth() -> None:
+        nonlocal frame
+        frame = estimator(*next(upcoming))
+
+    steps: Jobs = {"depth": depth, "cloud": lambda: frame.cloud(stride=2), "scan": lambda: frame.scan}
+    times = timings({"sgbm": lambda: sgbm(*band), "network": lambda: estimator.match(*band), **steps}, repeats)
+    times["frame"] = np.sum([times[name] for name in steps], axis=0)
+    figures = medians(times)
+    return {
+        **figures,
+        "frame_p99_ms": float(np.quantile(times["frame"], 0.99)),
+        "ratio": figures["frame_ms"] / figures["sgbm_ms"],
     }
-    if estimator.device.type == "cpu":
-        pair = estimator.rectify(top, bottom)
-        jobs["align"] = lambda: estimator.rectify(top, bottom)
-        jobs["network"] = lambda: estimator.match(*pair)
-    times = timings(jobs, repeats)
-    medians = {f"{name}_ms": float(np.median(values)) for name, values in times.items()}
-    return {"rate_hz": 1e3 / medians["frame_ms"], "frame_p99_ms": float(np.quantile(times["frame"], 0.99)), **medians}

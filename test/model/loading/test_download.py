@@ -1,6 +1,7 @@
 import http.server
 import io
 import socket
+import sys
 import threading
 import zipfile
 
@@ -13,46 +14,47 @@ from dfi_omnistereo_ros.model.loading import download
 
 @pytest.fixture
 def server(tmp_path, monkeypatch):
-    """Serves `body`, honours ranges, and breaks off its first answer half-way."""
+    """Serves `body`, and breaks off its first answer half-way."""
     monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path))
     monkeypatch.setenv("NO_PROXY", "127.0.0.1")
 
     class Handler(http.server.BaseHTTPRequestHandler):
         def do_GET(self):
-            start = int(self.headers["Range"][6:-1])
-            httpd.starts.append(start)
-            self.send_response(206 if start else 200)
-            self.send_header("Content-Length", str(len(httpd.body) - start))
+            httpd.requests += 1
+            self.send_response(200)
+            self.send_header("Content-Length", str(len(httpd.body)))
             self.end_headers()
-            self.wfile.write(httpd.body[start : len(httpd.body) // 2 if len(httpd.starts) == 1 else None])
+            self.wfile.write(httpd.body[: len(httpd.body) // 2 if httpd.requests == 1 else None])
 
     with http.server.HTTPServer(("127.0.0.1", 0), Handler) as httpd:
-        httpd.starts, httpd.url = [], f"http://127.0.0.1:{httpd.server_port}/weights.pth"
+        httpd.requests = 0
+        httpd.url = f"http://127.0.0.1:{httpd.server_port}/weights.pth"
         threading.Thread(target=httpd.serve_forever, daemon=True).start()
         yield httpd
         httpd.shutdown()
 
 
-def test_the_download_resumes_and_happens_once(server, caplog):
+def test_a_broken_download_leaves_nothing_and_a_whole_one_happens_once(server, caplog):
     with zipfile.ZipFile(buffer := io.BytesIO(), "w") as archive:
         archive.writestr("data", np.random.default_rng(0).bytes(1 << 20))
     server.body = buffer.getvalue()
     with pytest.raises(InputError, match="try again"):
         download.fetch_helvipad(server.url)
-    assert not list(download.cache_folder().glob("*.pth"))
+    assert not list(download.cache_folder().glob("*"))
     assert (
         download.fetch_helvipad(server.url).read_bytes()
         == download.fetch_helvipad(server.url).read_bytes()
         == server.body
     )
-    assert len(server.starts) == 2 and server.starts[1] > 0 and "non-commercial" in caplog.text
+    assert server.requests == 2 and "non-commercial" in caplog.text
 
 
 def test_a_web_page_is_not_kept_as_the_weights(server):
-    server.body, server.starts = b"<html>Please log in</html>", [0]
+    server.body = b"<html>Please log in</html>"
+    server.requests = 1
     with pytest.raises(InputError, match="did not answer with a checkpoint"):
         download.fetch_helvipad(server.url)
-    assert not list(download.cache_folder().glob("*.p*"))
+    assert not list(download.cache_folder().glob("*"))
 
 
 def test_without_a_network_it_says_where_the_file_goes(server):
@@ -62,3 +64,9 @@ def test_without_a_network_it_says_where_the_file_goes(server):
     ):
         closed.bind(("127.0.0.1", 0))
         download.fetch_helvipad(f"http://127.0.0.1:{closed.getsockname()[1]}/")
+
+
+def test_a_missing_extra_is_named(monkeypatch):
+    monkeypatch.setitem(sys.modules, "pooch", None)
+    with pytest.raises(InputError, match=r"pooch is not installed.*foundation"):
+        download.fetch_helvipad("http://127.0.0.1:0/")
