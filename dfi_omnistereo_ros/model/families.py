@@ -2,6 +2,8 @@
 
 from typing import Any
 
+from .column.config import ColumnConfig
+from .column.network import ColumnNetwork
 from .compact.config import CompactConfig
 from .compact.network import CompactNetwork
 from .config import Conventions, NetworkConfig
@@ -9,13 +11,14 @@ from .network import StereoNetwork
 from .published.network import PublishedConfig, PublishedNetwork
 
 FAMILIES: dict[type[NetworkConfig], type[StereoNetwork[Any]]] = {
+    ColumnConfig: ColumnNetwork,
     CompactConfig: CompactNetwork,
     PublishedConfig: PublishedNetwork,
 }
 
 SIZES: dict[str, tuple[NetworkConfig, Conventions]] = {
-    "lite": (CompactConfig(), Conventions(iterations=2)),
-    "small": (CompactConfig(backbone="facebook/dinov2-small", patch=32, zoom=2), Conventions(iterations=3)),
+    "lite": (ColumnConfig(), Conventions(iterations=2)),
+    "small": (ColumnConfig(backbone="facebook/dinov2-small", zoom=2), Conventions(iterations=2)),
     "helvipad": (
         PublishedConfig(backbone="depth-anything/Depth-Anything-V2-Base-hf"),
         Conventions(iterations=22, fixed_width=True, band_deg=(-42.0, 54.0)),

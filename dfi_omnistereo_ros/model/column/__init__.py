@@ -1,0 +1,1 @@
+"""The family of `lite` and `small`: plain convolutions that see each whole column."""
