@@ -11,12 +11,14 @@ from ..model.network import StereoNetwork
 from .recipe import Recipe
 
 _WARM_UP = 0.01
-_DECODER, _ENCODER = "front.foundation.decoder.", "front.foundation.encoder."
+_DECODER = "foundation.decoder."
+_ENCODER = "foundation.encoder."
 
 
-def schedule(progress: float) -> float:
-    """Share of the peak rate at `progress` 0..1: linear up, then linear down."""
-    return min(0.04 + 0.96 * progress / _WARM_UP, max(1 - progress, 0) / (1 - _WARM_UP))
+def schedule(progress: float, decay: bool) -> float:
+    """Share of the peak rate at `progress` 0..1: linear up, then level or linear down."""
+    later = max(1 - progress, 0) / (1 - _WARM_UP) if decay else 1.0
+    return min(0.04 + 0.96 * progress / _WARM_UP, later)
 
 
 def _orthogonalized(matrices: Tensor) -> Tensor:
@@ -50,7 +52,9 @@ class Muon(torch.optim.AdamW):
         for weight in weights:
             if not self.state[weight]:
                 self.state[weight].update(step=torch.zeros(()), momentum=torch.zeros_like(weight))
-        gradients, momenta = [p.grad for p in weights], [self.state[p]["momentum"] for p in weights]
+        gradients = [weight.grad for weight in weights]
+        momenta = [self.state[weight]["momentum"] for weight in weights]
+        # PyTorch's own optimizers use these private functions: a GPU would wait for a loop over the tensors.
         torch._foreach_lerp_(momenta, gradients, 0.05)
         torch._foreach_mul_(weights, 1 - rate * decay)
         by_shape = defaultdict(list)
@@ -67,10 +71,8 @@ def make_optimizer(network: StereoNetwork, recipe: Recipe) -> torch.optim.Optimi
     """Also freezes what the stage does not train. Each group's `peak` is the rate that `schedule` scales."""
     groups = defaultdict(list)
     for name, weight in network.named_parameters():
-        in_decoder = name.startswith(_DECODER)
-        weight.requires_grad_(
-            not name.startswith(_ENCODER) and (not in_decoder or recipe.stage == "B" or recipe.new_decoder)
-        )
+        in_decoder = _DECODER in name
+        weight.requires_grad_(_ENCODER not in name and (not in_decoder or recipe.stage == "B" or recipe.new_decoder))
         if weight.requires_grad:
             divisor = recipe.decoder_rate_divisor if in_decoder and recipe.stage == "B" else 1.0
             orthogonal = recipe.optimizer == "muon" and weight.ndim > 1 and min(len(weight), weight[0].numel()) >= 16

@@ -7,12 +7,14 @@ from pathlib import Path
 
 from ..datasets.labelled import spread
 from ..evaluation.folders import Validated, validate
-from ..model.config import SIZES, Conventions
-from ..model.loading.checkpoint import borrow, stored_tensors
-from ..model.loading.presets import load_network
+from ..model.config import Conventions
+from ..model.families import SIZES, new_network
+from ..model.loading.presets import borrow_weights, load_network
 from ..model.network import StereoNetwork
-from .batches import RenderedSamples, Samples
 from .recipe import Recipe
+from .samples import Samples
+from .stored import StoredSamples
+from .validation import validate_samples
 
 _RENDERED_VALIDATION = (8, 960)  # panoramas, and their width
 
@@ -24,13 +26,9 @@ def build_network(recipe: Recipe) -> StereoNetwork:
         config, conventions = SIZES[recipe.size]
         if recipe.backbone:
             config = replace(config, backbone=None if recipe.backbone == "none" else recipe.backbone)
-        network = StereoNetwork(config, conventions)
-    if recipe.head_from and network.config.family == "published":
-        from ..model.loading import authors
-
-        authors.borrow_head(network, Path(recipe.head_from).expanduser())
-    elif recipe.head_from:
-        borrow(stored_tensors(network), stored_tensors(load_network(recipe.head_from)), recipe.head_from)
+        network = new_network(config, conventions)
+    if recipe.head_from:
+        borrow_weights(network, recipe.head_from)
     data = recipe.data
     network.conventions = replace(network.conventions, labels=data.labels, align=data.align or data.kind != "helvipad")
     return network
@@ -41,10 +39,13 @@ def open_data(recipe: Recipe, conventions: Conventions) -> tuple[Samples, Callab
     data = recipe.data
     if data.kind == "rendered":
         from ..simulation.panoramas import RenderedSet
+        from .rendered import RenderedSamples
 
-        return RenderedSamples(data, recipe.seed), partial(
-            validate, RenderedSet(*_RENDERED_VALIDATION), data.validation_frames
-        )
+        panoramas = RenderedSet(*_RENDERED_VALIDATION)
+        return RenderedSamples(data, recipe.seed), partial(validate, panoramas, data.validation_frames)
+    if data.kind == "samples":
+        stored = StoredSamples(data, recipe.seed)
+        return stored, partial(validate_samples, stored.held_out(data.validation_frames))
     if data.kind == "bag":
         from .unlabelled import BagSamples
 

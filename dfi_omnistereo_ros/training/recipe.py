@@ -6,25 +6,30 @@ from typing import Literal
 from ..errors import InputError
 from ..files import STRICT, PathLike, read_yaml, validated
 
+_POSITIVE = (
+    *("steps", "epochs", "minutes", "batch", "accumulate", "iterations", "validate_every"),
+    *("learning_rate", "decoder_rate_divisor", "thin_weight", "outlier_px", "gamma"),
+)
+
 
 @dataclass(frozen=True)
 class Data:
     __pydantic_config__ = STRICT
-    kind: Literal["rendered", "helvipad", "folder", "bag"] = "rendered"  # bag: no labels; start_from is the teacher
-    path: str | None = None  # helvipad, folder, bag
+    # samples: what the render command wrote. bag: no labels; start_from is the teacher.
+    kind: Literal["rendered", "samples", "helvipad", "folder", "bag"] = "rendered"
+    path: str | None = None  # all but rendered
     rig: str | None = None  # bag: the rig file
     top: str | None = None  # bag: the topics, if in doubt
     bottom: str | None = None
     labels: Literal["corrected", "legacy"] = "corrected"  # helvipad
     align: bool = False  # helvipad: align each pair before matching (a folder's pairs always are)
     fraction: float = 1.0  # share of the training frames or scenes that is used
-    scenes: int = 1_000_000  # rendered: how many there are, with four views each
+    scenes: int = 1_000_000  # rendered: how many there are, with several views each
     cache: str | None = None  # rendered: a folder that keeps the samples, so that each is rendered once
     crop: tuple[int, int] | None = None  # height and width; whole frames if null
     pool: int = 0  # keep this many recent samples on the device and draw batches from them, never waiting for new ones
-    augment: Literal["none", "paper", "cameras"] = (
-        "cameras"  # paper: one jitter for both views; cameras: faults per view
-    )
+    # paper: one change of colour for both views. cameras: the faults of real cameras, in each view apart.
+    augment: Literal["none", "paper", "cameras"] = "cameras"
     validation_frames: int = 200  # at most, spread over the validation split
 
     def __post_init__(self) -> None:
@@ -59,11 +64,14 @@ class Recipe:
     minutes: float | None = None  # hurry the schedule so that it ends within this time
     batch: int = 8  # per process
     accumulate: int = 1  # batches per step
-    iterations: int | None = None  # of the GRU; the network's own count if null
+    iterations: int | None = None  # of the refinement; the network's own count if null
     optimizer: Literal["adamw", "muon"] = "adamw"
     learning_rate: float = 2e-4  # the peak of a linear one-cycle schedule with 1% warm-up
+    decay: bool = True  # false holds the rate at its peak, for a run that another continues
     decoder_rate_divisor: float = 50.0  # stage B
     weight_decay: float = 1e-5
+    gamma: float = 0.9  # the first iteration's loss counts gamma ** 15 times as much as the last one's
+    outlier_px: float | None = None  # stage A: errors beyond this count only by their logarithm
     silog_offset_px: float = 0.0  # added before the logarithm, where labels reach 0 (the sky)
     photometric_weight: float = 0.0  # of the loss that compares the two images
     thin_weight: float = 1.0  # how much more the pixels of thin things count; needs dense labels
@@ -83,8 +91,7 @@ class Recipe:
             raise InputError("backbone and head_from go with size, not with start_from")
         if self.data.kind == "bag" and not self.start_from:
             raise InputError("a bag has no labels, so it needs start_from as its teacher")
-        positive = "steps epochs minutes batch accumulate iterations learning_rate decoder_rate_divisor"
-        for name in (*positive.split(), "validate_every", "thin_weight"):
+        for name in _POSITIVE:
             if (value := getattr(self, name)) is not None and value <= 0:
                 raise InputError(f"{name} must be positive, not {value}")
         for name in ("weight_decay", "silog_offset_px", "photometric_weight", "workers", "seed"):

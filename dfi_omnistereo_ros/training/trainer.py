@@ -2,8 +2,7 @@
 
 import math
 import time
-from contextlib import nullcontext
-from dataclasses import asdict, dataclass
+from contextlib import closing, nullcontext
 from itertools import islice
 from pathlib import Path
 
@@ -13,30 +12,26 @@ from tqdm import tqdm
 
 from ..backends.runtime import choose_dtype
 from ..errors import InputError, missing_extra
-from ..files import atomic
+from ..evaluation.folders import Validated
 from ..model.loading import checkpoint
 from ..model.network import StereoNetwork
+from . import resumption
 from .augment import augment
-from .batches import Batch, Batches, cached_batches, fresh_batches, load_groups, pooled_batches
+from .batches import Batches, fresh_batches, load_groups, pooled_batches
 from .losses import photometric_loss, total_loss
 from .optimizer import make_optimizer, schedule
 from .preparation import build_network, open_data
 from .recipe import Recipe
+from .resumption import Progress
+from .rollback import Rollback
+from .samples import Batch
 
 with missing_extra("train"):
     from accelerate import Accelerator, DistributedDataParallelKwargs
     from torch.utils.tensorboard import SummaryWriter
 
-_MAX_SKIPPED_IN_A_ROW = 100
-_FREE_TO_CHANGE = ("workers", "compile", "validate_every", "save_every_seconds")  # between a run and its resumption
-
-
-@dataclass
-class Progress:
-    step: int = 0
-    seconds: float = 0.0
-    best: float = math.inf  # in validation: depth MAE, or the photometric error where there are no labels
-    finished: bool = False
+_MAX_UNDONE_IN_A_ROW = 100  # steps
+_STEPS_PER_CHECK_ON_GPU = 25  # a check waits for the GPU, which then waits for the next step
 
 
 class Objective(nn.Module):
@@ -44,12 +39,14 @@ class Objective(nn.Module):
 
     def __init__(self, network: StereoNetwork, recipe: Recipe):
         super().__init__()
-        self.network, self.recipe = network, recipe
+        self.network = network
+        self.recipe = recipe
 
-    def forward(self, top: Tensor, bottom: Tensor, label: Tensor) -> tuple[Tensor, Tensor]:
+    def forward(self, top: Tensor, bottom: Tensor, label: Tensor, elevation: Tensor) -> tuple[Tensor, Tensor]:
         recipe = self.recipe
         iterations = recipe.iterations or self.network.conventions.iterations
-        prediction = self.network(top, bottom, iterations, cyclic=recipe.data.crop is None)
+        whole_panorama = recipe.data.crop is None and recipe.data.kind != "samples"
+        prediction = self.network(top, bottom, iterations, cyclic=whole_panorama, elevation=elevation)
         loss, error = total_loss(prediction, label, recipe)
         if recipe.photometric_weight:
             loss = loss + recipe.photometric_weight * photometric_loss(top, bottom, prediction.disparity)
@@ -60,9 +57,13 @@ class Trainer:
     """Writes `best.safetensors`, `last.safetensors`, `resume.pt` and TensorBoard logs to `folder`."""
 
     def __init__(self, recipe: Recipe, folder: Path):
-        self.recipe, self.folder, self.progress = recipe, folder, Progress()
+        self.recipe = recipe
+        self.folder = folder
         torch.manual_seed(recipe.seed)
-        self.network = build_network(recipe).channels_last()
+        state = resumption.read_state(folder, recipe)
+        last = folder / "last.safetensors"
+        # A run keeps the design that it began with, even if its preset has another by now.
+        self.network = (checkpoint.load(last) if last.exists() else build_network(recipe)).channels_last()
         self.samples, self._validation = open_data(recipe, self.network.conventions)
         gpu = torch.cuda.is_available()
         dtype = choose_dtype(recipe.precision, torch.device("cuda" if gpu else "cpu"), training=True)
@@ -73,81 +74,65 @@ class Trainer:
         )
         self.network.to(self.accelerator.device)
         optimizer = make_optimizer(self.network, recipe)
-        self._resume(optimizer)
+        self.progress = resumption.restore(state, self.network, optimizer, folder) if state else Progress()
         objective = Objective(self.network, recipe)
         self._augment = torch.compile(augment, dynamic=False) if recipe.compile and gpu else augment  # slower on a CPU
         if recipe.compile:
             objective.compile(mode="reduce-overhead" if recipe.accumulate == 1 else None, dynamic=False)
         self.objective, self.optimizer = self.accelerator.prepare(objective, optimizer)
-        self._norms = [m for m in self.network.modules() if isinstance(m, nn.BatchNorm2d | nn.BatchNorm3d)]
-        self._statistics = [buffer for m in self._norms for buffer in m.buffers() if buffer.is_floating_point()]
-        self._good_statistics = [buffer.clone() for buffer in self._statistics]
+        self._rollback = Rollback(self.network, optimizer)
+        self._unchecked: list[Tensor] = []
+        self._steps_per_check = _STEPS_PER_CHECK_ON_GPU if gpu else 1
         per_step = recipe.batch * recipe.accumulate * self.accelerator.num_processes
         self.steps = recipe.steps or math.ceil((recipe.epochs or 0) * self.samples.count / per_step)
         self._train_mode()
 
     def _train_mode(self) -> None:
         self.network.train()
-        for norm in self._norms:
-            norm.train(not (self.recipe.freeze_norms and isinstance(norm, nn.BatchNorm2d)))
+        for module in self.network.modules():
+            if isinstance(module, nn.BatchNorm2d):
+                module.train(not self.recipe.freeze_norms)
 
-    def _identity(self) -> dict[str, object]:
-        return {key: value for key, value in asdict(self.recipe).items() if key not in _FREE_TO_CHANGE}
-
-    def _resume(self, optimizer: torch.optim.Optimizer) -> None:
-        path = self.folder / "resume.pt"
-        if not path.exists():
-            if any(self.folder.glob("*.safetensors")):
-                raise InputError(f"{self.folder} holds weights but no resume.pt: choose another folder")
-            return
-        try:
-            state = torch.load(path, "cpu", weights_only=True)
-        except Exception as error:  # a damaged archive raises many kinds
-            raise InputError(f"cannot resume from {path}: it is corrupt") from error
-        if changed := [key for key, value in self._identity().items() if state["recipe"].get(key) != value]:
-            raise InputError(f"{self.folder} holds a run with another '{changed[0]}': choose another folder")
-        checkpoint.fill(checkpoint.stored_tensors(self.network), state["network"], path)
-        optimizer.load_state_dict(state["optimizer"])
-        self.progress = Progress(**state["progress"])
-
-    def _save(self) -> None:
-        checkpoint.save(self.network, self.folder / "last.safetensors")
-        state = {"network": checkpoint.stored_tensors(self.network), "optimizer": self.optimizer.state_dict()}
-        with atomic(self.folder / "resume.pt") as scratch:
-            torch.save({**state, "recipe": self._identity(), "progress": asdict(self.progress)}, scratch)
+    def _save_state(self) -> None:
+        resumption.save_state(self.folder, self.recipe, self.network, self.optimizer, self.progress)
 
     def _batches(self) -> Batches:
-        recipe, processes, device = self.recipe, self.accelerator.num_processes, self.accelerator.device
+        recipe = self.recipe
+        processes = self.accelerator.num_processes
+        device = self.accelerator.device
         used = self.progress.step * recipe.accumulate * recipe.batch // self.samples.group
+        if self.samples.count <= recipe.data.pool:
+            used = 0  # the pool takes one whole epoch
         groups = load_groups(self.samples, used * processes + self.accelerator.process_index, processes, recipe.workers)
-        if recipe.data.kind == "rendered" and self.samples.count <= recipe.data.pool:
-            return cached_batches(groups, recipe.batch, device, self.samples.count // processes)
         if recipe.data.pool:
-            return pooled_batches(groups, recipe.batch, device, recipe.data.pool)
+            return pooled_batches(groups, recipe.batch, device, recipe.data.pool, -(-self.samples.count // processes))
         return fresh_batches(groups, recipe.batch, device)
 
-    def step(self, batches: list[Batch], share_of_peak: float) -> tuple[float, float] | None:
-        """Returns loss and mean error; None if the batches had no label or gave no finite gradient."""
-        accelerator, zoom, totals = self.accelerator, self.network.config.zoom, []
+    def step(self, batches: list[Batch], share_of_peak: float) -> None:
+        """Does not wait for the device. `check` says how it went."""
+        accelerator = self.accelerator
         for batch in batches:
             with nullcontext() if batch is batches[-1] else accelerator.no_sync(self.objective):
-                loss, error = self.objective(*self._augment(*batch, self.recipe.data.augment, zoom))
-                totals.append(torch.stack([loss.detach(), error, (~batch[2].isnan()).any()]) / len(batches))
+                with torch.no_grad():
+                    augmented = self._augment(batch, self.recipe.data.augment)
+                loss, error = self.objective(*augmented)
+                self._unchecked.append(torch.stack([loss.detach(), error, ~batch.label.isnan().all()]))
                 accelerator.backward(loss / len(batches))
-        norm = accelerator.clip_grad_norm_(self.objective.parameters(), 1.0)
-        figures = torch.cat([accelerator.reduce(torch.stack(totals).sum(0), "mean"), norm[None]]).tolist()
-        usable = all(map(math.isfinite, figures)) and figures[2] > 0
+        accelerator.clip_grad_norm_(self.objective.parameters(), 1.0)
         for group in self.optimizer.param_groups:
             group["lr"] = group["peak"] * share_of_peak
-        if usable:
-            self.optimizer.step()
-            torch._foreach_copy_(self._good_statistics, self._statistics)
-        else:
-            torch._foreach_copy_(self._statistics, self._good_statistics)
-            if accelerator.scaler:
-                accelerator.scaler.update()
+        self.optimizer.step()
         self.optimizer.zero_grad()
-        return (figures[0], figures[1]) if usable else None
+
+    def check(self) -> tuple[float, float] | None:
+        """Mean loss and error since the last check; None if those steps had no label or overflowed, and were undone."""
+        loss, error, labelled = self.accelerator.reduce(torch.stack(self._unchecked).mean(0), "mean").tolist()
+        self._unchecked.clear()
+        if labelled and math.isfinite(loss) and self._rollback.all_finite():
+            self._rollback.keep()
+            return loss, error
+        self._rollback.restore()
+        return None
 
     def _fraction_done(self) -> float:
         by_time = self.progress.seconds / 60 / (self.recipe.minutes or math.inf)
@@ -155,56 +140,77 @@ class Trainer:
             by_time = self.accelerator.reduce(torch.tensor(by_time, device=self.accelerator.device), "mean").item()
         return max(self.progress.step / self.steps, by_time)
 
-    def _validate(self, log: SummaryWriter) -> None:
+    def validate(self) -> Validated:
         with self.accelerator.autocast():
-            criterion, figures, pictures = self._validation(self.network.eval())
+            result = self._validation(self.network.eval())
         self._train_mode()
+        return result
+
+    def _keep_if_best(self, log: SummaryWriter) -> None:
+        criterion, figures, pictures = self.validate()
         for name, value in figures.items():
             log.add_scalar(f"validation/{name}", value, self.progress.step)
         for rank, picture in enumerate(pictures):
             log.add_image(f"validation/worst_{rank}", picture, self.progress.step, dataformats="HWC")
-        error = figures[criterion]
-        if error < self.progress.best:
-            self.progress.best = error
+        if figures[criterion] < self.progress.best:
+            self.progress.best = figures[criterion]
             checkpoint.save(self.network, self.folder / "best.safetensors")
 
-    def run(self) -> Progress:
-        progress, recipe, main = self.progress, self.recipe, self.accelerator.is_main_process
-        if progress.finished:
-            return progress
-        torch.backends.cudnn.benchmark = True
-        torch.manual_seed(recipe.seed + progress.step * 1009 + self.accelerator.process_index)
-        log = SummaryWriter(self.folder, purge_step=progress.step + 1) if main else None
-        bar = tqdm(total=self.steps, initial=progress.step, unit="step", disable=not main, mininterval=1)
-        batches, skipped, fraction = self._batches(), 0, self._fraction_done()
-        clock, saved = None, -math.inf
+    def _advance(self, batches: Batches) -> tuple[float, float] | None:
+        """Train up to the next check."""
+        progress = self.progress
+        recipe = self.recipe
+        while True:
+            self.step(list(islice(batches, recipe.accumulate)), schedule(self._fraction_done(), recipe.decay))
+            progress.step += 1
+            progress.finished = self._fraction_done() >= 1
+            if progress.finished or not all(progress.step % n for n in (self._steps_per_check, recipe.validate_every)):
+                return self.check()
+
+    def _train(self, batches: Batches, log: SummaryWriter | None, bar: tqdm) -> None:
+        progress = self.progress
+        last_sound_step = progress.step
+        saved = -math.inf
+        clock = None  # starts after the first steps, which compile
         while not progress.finished:
-            figures = self.step(list(islice(batches, recipe.accumulate)), schedule(fraction))
-            skipped = 0 if figures else skipped + 1
-            if skipped == _MAX_SKIPPED_IN_A_ROW:
-                raise InputError(f"{skipped} steps in a row had no labels or no finite loss; the weights are unharmed")
-            now = time.monotonic()  # the first step, which compiles, is not counted
-            progress.step, progress.seconds, clock = progress.step + 1, progress.seconds + now - (clock or now), now
-            fraction = self._fraction_done()
-            progress.finished = fraction >= 1
-            bar.update()
+            figures = self._advance(batches)
+            if figures:
+                last_sound_step = progress.step
+            elif (undone := progress.step - last_sound_step) >= _MAX_UNDONE_IN_A_ROW:
+                raise InputError(f"{undone} steps in a row had no labels or no finite loss; the weights are unharmed")
+            now = time.monotonic()
+            progress.seconds += now - (clock or now)
+            clock = now
             if log is None:
                 continue
-            if figures and (progress.step % 10 == 0 or self.steps < 1000):
+            bar.update(progress.step - bar.n)
+            if figures:
                 bar.set_postfix(loss=f"{figures[0]:.3f}", error_px=f"{figures[1]:.2f}", refresh=False)
-                for name, value in zip(
-                    ("loss", "error_px", "share_of_peak_rate"), (*figures, schedule(fraction)), strict=True
-                ):
-                    log.add_scalar(f"train/{name}", value, progress.step)
-            validating = progress.finished or progress.step % recipe.validate_every == 0
+                log.add_scalar("train/loss", figures[0], progress.step)
+                log.add_scalar("train/error_px", figures[1], progress.step)
+                log.add_scalar("train/learning_rate", self.optimizer.param_groups[0]["lr"], progress.step)
+            validating = progress.finished or progress.step % self.recipe.validate_every == 0
             if validating:
-                self._validate(log)
-            if validating or now - saved > recipe.save_every_seconds:
-                self._save()
+                self._keep_if_best(log)
+            if validating or now - saved > self.recipe.save_every_seconds:
+                checkpoint.save(self.network, self.folder / "last.safetensors")
+                self._save_state()
                 saved = now
-        batches.close()
-        bar.close()
-        if log:
-            log.close()
+
+    def run(self) -> Progress:
+        progress = self.progress
+        main = self.accelerator.is_main_process
+        if progress.finished:
+            return progress
+        if main and not progress.step:
+            self._save_state()  # before any weights, so that a run can be killed at any moment
+        torch.manual_seed(self.recipe.seed + progress.step * 1009 + self.accelerator.process_index)
+        with (
+            torch.backends.cudnn.flags(enabled=True, benchmark=True),
+            closing(self._batches()) as batches,
+            SummaryWriter(self.folder, purge_step=progress.step + 1) if main else nullcontext() as log,
+            tqdm(total=self.steps, initial=progress.step, unit="step", disable=not main, mininterval=1) as bar,
+        ):
+            self._train(batches, log, bar)
         self.accelerator.end_training()
         return progress

@@ -1,0 +1,39 @@
+"""Training samples that are rendered as training runs."""
+
+from pathlib import Path
+
+import torch
+from safetensors.torch import save_file
+
+from ..files import atomic
+from ..simulation.crops import VIEWS_PER_SCENE, render_scene
+from .recipe import Data
+from .samples import SKY, Batch, epoch_order
+from .stored import read_scene
+
+
+class RenderedSamples:
+    group = VIEWS_PER_SCENE
+
+    def __init__(self, data: Data, seed: int):
+        self._crop = data.crop or ()
+        self._seed = seed
+        self._cache = Path(data.cache).expanduser() if data.cache else None
+        self._scenes = max(1, round(data.scenes * data.fraction))
+        self.count = self.group * self._scenes
+
+    def _render(self, scene: int) -> Batch:
+        top, bottom, label = map(torch.from_numpy, render_scene(scene, self._seed, self._crop))
+        return Batch(top, bottom, label.nan_to_num(posinf=SKY), torch.full(label.shape[:2], torch.nan))
+
+    def __getitem__(self, index: int) -> Batch:
+        scene = index if index < self._scenes else epoch_order(self._scenes, self._seed, index)
+        if self._cache is None:
+            return self._render(scene)
+        path = self._cache / f"{'x'.join(map(str, self._crop))}_{self._seed}_{scene}.safetensors"
+        if not path.exists():
+            with atomic(path) as scratch:
+                save_file(
+                    dict(zip(("top", "bottom", "disparity", "elevation"), self._render(scene), strict=True)), scratch
+                )
+        return read_scene(path)
