@@ -9,7 +9,20 @@ from .. import __version__
 from ..errors import InputError, not_installed
 from .process import stopping_cleanly, tune_process
 
-COMMANDS = ("demo", "infer", "node", "calibrate", "simulate", "bag", "train", "evaluate", "export", "benchmark")
+COMMANDS = (
+    "demo",
+    "infer",
+    "node",
+    "calibrate",
+    "simulate",
+    "bag",
+    "assets",
+    "render",
+    "train",
+    "evaluate",
+    "export",
+    "benchmark",
+)
 _ROS_COMMANDS = ("node", "demo")  # launch files start these
 
 
