@@ -20,8 +20,8 @@ class Film:
     @classmethod
     def random(cls, rng: Generator, light: np.ndarray) -> "Film":
         """Exposed for `light`."""
-        gain = exposure(light) * log_uniform(rng, 0.65, 1.7)
-        return cls(gain, max(rng.uniform(-0.3, 1), 0), rng.uniform(1.8, 2.4), rng.uniform(0.3, 0.55))
+        gain = exposure(light) * log_uniform(rng, 0.6, 1.5)
+        return cls(gain, max(rng.uniform(-0.15, 1), 0), rng.uniform(1.8, 2.4), rng.uniform(0.3, 0.55))
 
     def develop(self, light: np.ndarray, rng: Generator) -> np.ndarray:
         """Dithered, as contours in a smooth gradient would be a texture to match."""
@@ -34,5 +34,6 @@ class Film:
 
 
 def exposure(light: np.ndarray) -> float:
-    """The gain that makes a picture mid-grey."""
-    return 0.23 / (float(np.sqrt(light[::4, ::4].clip(0, 4)).mean()) ** 2 + 1e-4)
+    """The gain that makes a picture mid-grey, unless much of it would then be white."""
+    levels = np.sqrt(light[::4, ::4].clip(1e-4, 4))
+    return min(0.48 / float(levels.mean()), 0.85 / float(np.quantile(levels, 0.9))) ** 2

@@ -65,7 +65,7 @@ def still_life(builder: Builder) -> None:
     for _ in range(VIEWS):
         bearing = rng.uniform(0, math.tau)
         distance = radius * rng.uniform(1.6, 2.3)
-        above = distance * rng.uniform(0.15, 0.65)
+        above = distance * rng.uniform(0.2, 0.7)
         x, y, _ = Place(builder, (0, 0, 0), bearing).at((-distance, 0, 0))
         builder.taken.append(Area.around(x, y, 0.5, 0.5))
         pitch = math.atan2(above - 0.25 * radius, distance)
@@ -76,9 +76,9 @@ def still_life(builder: Builder) -> None:
         props.on_legs(middle, 2 * radius, 2 * radius, top, palette.any())
     if rng.random() < 0.4:
         middle.stand("crumple", (0, 0, top), (1.8 * radius, 1.8 * radius, 0.12 * radius), palette.rich(radius))
-    for _ in range(rng.integers(15, 55)):
+    for _ in range(rng.integers(25, 90)):
         place = Place(builder, (*rng.uniform(-0.9, 0.9, 2) * radius, top), rng.uniform(0, math.tau))
-        size = radius * log_uniform(rng, 0.2, 0.9)
+        size = radius * log_uniform(rng, 0.12, 0.65)
         kind = rng.random()
         if kind < 0.35 and (choice := place.choose_model("any")):
             place.model(choice, size / max(choice[1].size))

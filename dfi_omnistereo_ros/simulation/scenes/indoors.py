@@ -12,7 +12,7 @@ from .stations import add_stations, scatter, vary_levels
 from .terrain import DEPTH, lay_floor
 from .textures import log_uniform, pick
 
-_PERSPECTIVE_SHARE = 0.2
+_PERSPECTIVE_SHARE = 0.17
 
 
 def _shell(

@@ -21,7 +21,7 @@ def _daylight(builder: Builder) -> None:
     if rng.random() < 0.08:  # night
         builder.sky = replace(random_sky(builder.palette, 0.03), sun_colour=(0, 0, 0))
         for position in rng.normal((0, 0, 5), (14, 5, 0.6), (8, 3)):
-            builder.lamp(position, np.array([1, 0.8, 0.5]) ** rng.random() * 20, 0.2, 0.7)
+            builder.lamp(position, np.array([1, 0.8, 0.5]) ** rng.random() * 6, 0.2, 0.7)
             builder.add("ball", position + (0, 0, 0.2), (0.4, 0.4, 0.2), builder.palette.glowing())
 
 
@@ -98,7 +98,7 @@ def street(builder: Builder) -> None:
             elif abs(x) < 30 and rng.random() < 0.5:
                 hazards.railing(builder.place(x + width / 2, side * (half + pavement), math.pi / 2), width)
             x += width + pick(rng, (0, 0, 4))
-    for _ in range(pick(rng, (2, 3, 4))):  # as seen from a car
+    for _ in range(pick(rng, (2, 3, 3))):  # as seen from a car
         x, y = rng.uniform((-25, -0.4 * half), (15, 0.4 * half))
         builder.taken.append(Area(x - 1, y - 0.6, x + 5, y + 0.6))
         builder.stations.append(
