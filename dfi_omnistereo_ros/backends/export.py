@@ -35,7 +35,9 @@ class _Graph(nn.Module):
         return tuple(output for output in self._run(*inputs) if output is not None)
 
 
-def write_graph(network: StereoNetwork, run: Callable[..., Match], inputs: Mapping[str, Tensor], path: Path, iterations: int) -> None:
+def write_graph(
+    network: StereoNetwork, run: Callable[..., Match], inputs: Mapping[str, Tensor], path: Path, iterations: int
+) -> None:
     """Trace `run`, which calls `network`, on these inputs. The outputs are named like the fields of `Match`."""
     logging.getLogger("torch.onnx").setLevel(logging.ERROR)
     with warnings.catch_warnings(action="ignore"), torch.inference_mode(False):

@@ -2,7 +2,6 @@
 
 import logging
 import math
-
 from collections.abc import Callable, Mapping
 from copy import deepcopy
 from functools import partial

@@ -8,11 +8,11 @@ import torch
 from safetensors.torch import load_file
 from seeded import DATA
 
+from dfi_omnistereo_ros.backends.export import export
+from dfi_omnistereo_ros.backends.probe import probe_pair
 from dfi_omnistereo_ros.model.families import SIZES, new_network
 from dfi_omnistereo_ros.model.loading import checkpoint
 from dfi_omnistereo_ros.model.loading.presets import WEIGHTS, load_network
-from dfi_omnistereo_ros.backends.export import export
-from dfi_omnistereo_ros.backends.probe import probe_pair
 
 HEIGHT = 128
 WIDTH = 128
@@ -72,7 +72,9 @@ def rounded_to_float16(path):
         for index, name in enumerate(node.output):
             if name in floats:
                 node.output[index] = f"{name}/exact"
-                nodes.append(onnx.helper.make_node("Cast", [f"{name}/exact"], [f"{name}/half"], to=onnx.TensorProto.FLOAT16))
+                nodes.append(
+                    onnx.helper.make_node("Cast", [f"{name}/exact"], [f"{name}/half"], to=onnx.TensorProto.FLOAT16)
+                )
                 nodes.append(onnx.helper.make_node("Cast", [f"{name}/half"], [name], to=onnx.TensorProto.FLOAT))
     graph.ClearField("node")
     graph.node.extend(nodes)

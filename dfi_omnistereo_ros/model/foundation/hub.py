@@ -31,7 +31,9 @@ def folder_of(backbone: str) -> Path:
             paths = [huggingface_hub.hf_hub_download(backbone, name, revision=revision) for name in _FILES]
     except Exception as error:  # the hub client raises many kinds
         cause = (str(error).strip() or "the hub does not answer").splitlines()[0]
-        raise InputError(f"cannot load the backbone {backbone}: it is no folder, and its download failed ({cause})") from error
+        raise InputError(
+            f"cannot load the backbone {backbone}: it is no folder, and its download failed ({cause})"
+        ) from error
     return Path(str(paths[0])).parent
 
 

@@ -24,7 +24,9 @@ def _texture() -> np.ndarray:
     return cv2.GaussianBlur(np.clip(mixed + 128, 0, 255).astype(np.uint8), (0, 0), 1)
 
 
-def view(width: int, position: tuple[float, ...], rpy_deg: tuple[float, ...] = (0, 0, 0)) -> tuple[np.ndarray, np.ndarray]:
+def view(
+    width: int, position: tuple[float, ...], rpy_deg: tuple[float, ...] = (0, 0, 0)
+) -> tuple[np.ndarray, np.ndarray]:
     """A whole panorama, and each pixel's range."""
     origin = np.array(position, np.float32)
     turn = Rotation.from_euler("xyz", rpy_deg, degrees=True).as_matrix().astype(np.float32)

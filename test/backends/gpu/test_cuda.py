@@ -44,7 +44,9 @@ def assert_agree(gpu, cpu, tolerance):
     assert np.abs(gpu.colour.astype(int) - cpu.colour).mean() < 0.6
 
 
-@pytest.mark.parametrize(("width", "crooked", "flipped"), [(1280, False, False), (3840, True, False), (2500, True, True)])
+@pytest.mark.parametrize(
+    ("width", "crooked", "flipped"), [(1280, False, False), (3840, True, False), (2500, True, True)]
+)
 def test_frames_agree_with_the_cpu(scene, width, crooked, flipped):
     top = room.view(WIDTH, (0.014, -0.01, room.BASELINE), (3, -2, 70))[0] if crooked else scene[0]
     pair = [cv2.resize(image, (width, width // 2)) for image in (top, scene[1][::-1, ::-1] if flipped else scene[1])]

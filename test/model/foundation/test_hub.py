@@ -19,7 +19,9 @@ def dead_hub(tmp_path, monkeypatch):
     monkeypatch.setattr(huggingface_hub, "hf_hub_download", lambda *_, **__: pytest.fail("this would retry for long"))
     with socket.socket() as listener:
         listener.bind(("127.0.0.1", 0))
-        monkeypatch.setattr(huggingface_hub, "hf_hub_url", lambda *_, **__: f"http://127.0.0.1:{listener.getsockname()[1]}/")
+        monkeypatch.setattr(
+            huggingface_hub, "hf_hub_url", lambda *_, **__: f"http://127.0.0.1:{listener.getsockname()[1]}/"
+        )
         yield listener
 
 
