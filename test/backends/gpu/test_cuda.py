@@ -1,4 +1,4 @@
-"""`make gpu-check` runs these. They need no ROS, no ray tracer and no network."""
+"""`make gpu-check` runs these. They need no ROS, ray tracer or network, and so nothing from conftest.py."""
 
 from dataclasses import replace
 from importlib.util import find_spec
@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 import pytest
 import torch
-from seeded import DATA
+from seeded import DATA, seeded_state
 
 from dfi_omnistereo_ros import Camera, DepthEstimator, Filters, Rig
 from dfi_omnistereo_ros.geometry.rectification import regridded
@@ -63,9 +63,10 @@ def test_float32_is_exact_and_leaves_the_settings_of_the_process_alone(scene):
 
 
 @pytest.mark.skipif(not find_spec("transformers"), reason="transformers is not installed")
-def test_the_published_network_agrees_with_the_authors_code(authors_checkpoint):
+def test_the_published_network_agrees_with_the_authors_code(tmp_path):
+    torch.save(seeded_state(), tmp_path / "seeded.pth")
     pair = [cv2.imread(str(DATA / f"small_{name}.png"), cv2.IMREAD_COLOR_RGB) for name in ("top", "bottom")]
-    disparity = DepthEstimator(ALIGNED, authors_checkpoint, device="cuda", backend="torch").match(*pair)
+    disparity = DepthEstimator(ALIGNED, tmp_path / "seeded.pth", device="cuda", backend="torch").match(*pair)
     difference = np.abs(disparity - np.load(DATA / "small_disparity.npz")["iters_22"]).mean()
     print(f"the disparity differs from the authors' by {difference:.3f} px")
     assert difference < 1
