@@ -53,6 +53,7 @@ class StorageFile:
                     self.counts[connection.topic, connection.msgtype] += connection.msgcount
         except Exception as error:  # rosbags, sqlite and the decompressors each have their own
             self.fault = str(error).partition("\n")[0] or type(error).__name__
+            self.fault += " (rosbag reindex mends a bag that was never closed)" if self.is_ros1 else ""
             self.counts = Counter(record[:2] for record in salvage.records(self._path))
 
     def _decompressed(self, path: Path) -> Path:

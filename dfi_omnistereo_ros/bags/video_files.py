@@ -27,7 +27,7 @@ class VideoFile:
             if not (streams := _camera_streams(container)):
                 raise InputError(f"{path} holds no video")
             stream = streams[0]
-            check_size(stream.height, stream.width)
+            check_size(stream.cctx.height, stream.cctx.width)
             self.rate = float(stream.average_rate or stream.guessed_rate or 30)
             self.duration = (container.duration or 0) / av.time_base  # 0 where the file does not say
 
@@ -66,7 +66,7 @@ class VideoFile:
     def _decoded(self, number: int) -> Iterator[Any]:
         with self._open() as container:
             stream = _camera_streams(container)[number]
-            stream.thread_type = "AUTO"
+            stream.cctx.thread_type = "FRAME"  # threads over slices overlook damage
             try:
                 yield from container.decode(stream)
             except av.FFmpegError:
@@ -80,8 +80,8 @@ class VideoFile:
 
 def _camera_streams(container: Any) -> list[Any]:
     """The largest video stream; or two, where a camera keeps each of its lenses in a square stream of its own."""
-    streams = sorted(container.streams.video, key=lambda stream: -stream.width * stream.height)
-    sizes = [(stream.width, stream.height) for stream in streams[:2]]
+    streams = sorted(container.streams.video, key=lambda stream: -stream.cctx.width * stream.cctx.height)
+    sizes = [(stream.cctx.width, stream.cctx.height) for stream in streams[:2]]
     if len(sizes) == 2 and sizes[0] == sizes[1]:
         if sizes[0][0] != sizes[0][1]:
             raise InputError(f"{container.name} holds both views: give each camera's video as a file of its own")

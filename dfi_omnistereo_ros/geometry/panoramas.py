@@ -49,9 +49,10 @@ def panorama(image: np.ndarray, camera: Camera, grid: Grid) -> np.ndarray:
         return _stitched(image, lenses_in(image, camera), grid)
     height, width = image.shape[:2]
     if not has_aspect_of(grid.band_deg, height, width):
-        if grid.band_deg != FULL_SPHERE or 2 * height < width:
+        if grid.band_deg != FULL_SPHERE:
             raise wrong_aspect(grid.band_deg, height, width)
-        image = _without_bars(image)
+        if 2 * height > width:
+            image = _without_bars(image)
         _check_is_one_sphere(image)
     return _resized(image, grid.width, grid.height)
 
@@ -136,6 +137,8 @@ def _check_is_one_sphere(image: np.ndarray) -> None:
             f"a {width} × {height} image seems to hold both views, or one lens alone:"
             " give each camera's whole sphere as an image, topic or video of its own"
         )
+    if 2 * height < (1 - ASPECT_TOLERANCE) * width:
+        raise wrong_aspect(FULL_SPHERE, height, width)
     # A sphere's first column continues its last. In any other picture they are as unlike as any two far apart.
     edges = cv2.resize(image[:, [0, -1]], (2, _THUMBNAIL[1]), interpolation=cv2.INTER_AREA).astype(np.float32)
     step = np.abs(edges[:, 0] - edges[:, 1]).mean()

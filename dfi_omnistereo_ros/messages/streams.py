@@ -7,6 +7,7 @@ import numpy as np
 
 from ..errors import InputError
 from ..geometry.rig import MAX_PIXELS
+from .h264 import FrameNumbers
 
 _CODECS = {"h264": re.compile(r"h\.?264|avc|x264"), "hevc": re.compile(r"h\.?265|hevc|x265")}
 _START_CODES = (b"\0\0\0\1", b"\0\0\1")
@@ -59,6 +60,7 @@ class StreamDecoder:
         self._context: Any = None
         self._messages: dict[int, Any] = {}  # by packet number
         self._number = 0
+        self._frame_numbers = FrameNumbers()
         self._without_picture = 0  # packets in a row
         self._is_sound = False  # whether all has been well since the last key frame
 
@@ -76,11 +78,15 @@ class StreamDecoder:
 
         if not self.active or self._context.name != codec:
             self._context = av.CodecContext.create(codec, "r")
-            self._context.options = {"max_pixels": str(MAX_PIXELS), "err_detect": "explode"}
+            self._context.options = {"max_pixels": str(MAX_PIXELS)}
+            self._context.thread_count = 1  # threads over slices overlook damage, and threads over frames add latency
         self._number += 1
         self._messages[self._number] = message
         self._messages.pop(self._number - _MAX_HELD, None)
-        packet = av.Packet(bytes(message.data))
+        data = bytes(message.data)
+        if codec == "h264" and not self._frame_numbers.follows(data):
+            self._start_over()
+        packet = av.Packet(data)
         packet.pts = self._number
         images = self._decode(packet) if packet.size else []  # an empty packet would end the stream
         self._without_picture = 0 if images else self._without_picture + 1
@@ -92,17 +98,23 @@ class StreamDecoder:
         """At the end of a recording: the images that were held back."""
         return self._decode(None) if self.active else []
 
+    def _start_over(self) -> None:
+        """Wait for the next key frame. One that the decoder still holds back does not count."""
+        self._is_sound = False
+        self._messages.clear()
+
     def _decode(self, packet: Any) -> list[VideoImage]:
         import av
 
         try:
             frames = self._context.decode(packet)
         except av.FFmpegError:
-            self._is_sound = False
+            self._start_over()
             return []
         images = []
         for frame in frames:
-            self._is_sound = still_sound(self._is_sound, (frame,))
-            if (message := self._messages.pop(frame.pts, None)) and self._is_sound:
-                images.append(VideoImage(message.header, (frame,), message.data))
+            if message := self._messages.pop(frame.pts, None):
+                self._is_sound = still_sound(self._is_sound, (frame,))
+                if self._is_sound:
+                    images.append(VideoImage(message.header, (frame,), message.data))
         return images

@@ -64,9 +64,9 @@ class _Video:
     def _open(self, width: int, height: int) -> None:
         options = {"preset": "superfast", "crf": "23", "bf": "0"}
         self._stream = self._container.add_stream("libx264", options=options)
-        self._stream.width = width // 2 * 2
-        self._stream.height = height // 2 * 2
-        self._stream.time_base = self._stream.codec_context.time_base = _TICK
+        self._stream.cctx.width = width // 2 * 2
+        self._stream.cctx.height = height // 2 * 2
+        self._stream.time_base = self._stream.cctx.time_base = _TICK
 
     def _write(self, picture: Any) -> None:
         for packet in self._stream.encode(picture):

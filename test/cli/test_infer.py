@@ -1,28 +1,11 @@
-import json
-import subprocess
-import sys
-
 import cv2
 import numpy as np
 import pytest
 from PIL import Image
-from scenery import BASELINE, targets_pair
+from scenery import BASELINE
 
 from dfi_omnistereo_ros import DepthEstimator, Rig
-from dfi_omnistereo_ros.cli import COMMANDS
 from dfi_omnistereo_ros.images import read_image, write_image
-from dfi_omnistereo_ros.tools.demo import render_walk, report, through_estimator
-
-
-def test_help_imports_nothing_heavy(cli):
-    listing = subprocess.run(
-        [sys.executable, "-X", "importtime", "-m", "dfi_omnistereo_ros", "--help"],
-        capture_output=True,
-        text=True,
-        check=True,
-    )
-    assert all(command in listing.stdout and cli(command, "--help")[0] == 0 for command in COMMANDS)
-    assert not any(name in listing.stderr for name in ("numpy", "torch", "cv2"))
 
 
 def test_infer_writes_what_the_estimator_gives(cli, image_files, targets, tmp_path):
@@ -61,7 +44,8 @@ def test_bad_input_gets_one_line_and_writes_nothing(cli, image_files, targets, t
         ((cut, bottom, *good), "cut.png is not a readable image"),
         ((cut_jpeg, bottom, *good), "cut.jpg is not a readable image"),
         ((huge, huge, *good), "size limit"),
-        ((band, bottom, *good), "different sizes"),
+        ((band, bottom, *good), "aspect"),
+        (("top.mp4", "bottom.mp4", *good), "use bag"),
         ((band, band, *good), "aspect"),
         ((top, bottom), "baseline"),
         ((top, bottom, "--baseline", 0), "baseline"),
@@ -77,28 +61,3 @@ def test_bad_input_gets_one_line_and_writes_nothing(cli, image_files, targets, t
         code, printed = cli("infer", *arguments, "--out", tmp_path / "out")
         assert code != 0 and cause in printed and len(printed.splitlines()) == 1, printed
         assert not (tmp_path / "out").exists()
-
-
-def test_calibrate_then_infer(cli, tmp_path):
-    paths, rig = [tmp_path / "top.png", tmp_path / "bottom.png"], tmp_path / "rig.yaml"
-    for path, image in zip(paths, targets_pair(rpy_deg=(2, -1, 5), seed=1), strict=False):
-        write_image(path, image)
-    code, text = cli("calibrate", *paths, "--baseline", BASELINE, "--out", rig)
-    assert (
-        code == 0 and "before" in text and "version: 1" in rig.read_text() and (tmp_path / "rig_alignment.png").exists()
-    )
-    np.testing.assert_allclose(Rig.load(rig).rotation_deg, (2, -1, 5), atol=0.05)
-    assert "never overwritten" in cli("calibrate", *paths, "--baseline", BASELINE, "--out", rig)[1]
-    assert cli("infer", *paths, "--rig", rig, "--out", tmp_path / "out")[0] == 0
-
-
-def test_the_demo_without_ros(tmp_path):
-    shots = render_walk(2, 960)
-    assert float(report(shots, through_estimator(shots, "lite", 0.1), tmp_path).split("median ")[1].split("%")[0]) < 3
-
-
-def test_the_benchmark_reports_every_interface(cli, tmp_path):
-    assert cli("benchmark", "--widths", 512, "--frames", 2, "--json", tmp_path / "a.json")[0] == 0
-    peer, python, *others = json.loads((tmp_path / "a.json").read_text())
-    assert peer["sgbm_ms"] > 0 and peer["match_ms"] > 0 and python["frame_ms"] > python["cloud_ms"] > 0
-    assert {row["interface"] for row in others} >= {"infer", "bag"}

@@ -1,0 +1,47 @@
+import pytest
+
+from dfi_omnistereo_ros import Camera, InputError, Lens, Rig
+
+
+def test_rig_file_round_trip(tmp_path):
+    lenses = (Lens((320, 320), 300, 195, 90), Lens((960, 320), 300))
+    rig = Rig(0.191, (-42, 54), (1, -2, 170), (0.01, 0, 1), Camera(True, lenses), mask=str(tmp_path / "é #1.png"))
+    rig.save(tmp_path / "rig.yaml", "a note\nof two lines")
+    assert Rig.load(tmp_path / "rig.yaml") == rig
+
+
+@pytest.mark.parametrize(
+    "data",
+    [
+        b"baseline: 1\nelevation_deg: [-42, 54]",
+        b"\xef\xbb\xbfversion: 1\r\nbaseline: 1.0 # metres\r\nelevation_deg:\r\n  - -42.0\r\n  - 54\r\n",
+        "baseline: '1'\nelevation_deg: [-42, 54]\n".encode("utf-16"),
+        b"---\rbaseline: 1e0\relevation_deg: [-42, +54]\r",
+    ],
+)
+def test_rig_files_as_people_write_them(tmp_path, data):
+    (tmp_path / "rig.yaml").write_bytes(data)
+    assert Rig.load(tmp_path / "rig.yaml") == Rig(1.0, (-42, 54))
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("basline: 0.2", "unknown key 'basline'"),
+        ("baseline: 0.2\ntop: {upsidedown: true}", "top.upsidedown"),
+        ("baseline: 191", "millimetres"),
+        ("baseline: 0,2", "baseline.*0,2"),
+        ("baseline: -0.2", "positive"),
+        ("baseline: .nan", "baseline"),
+        ("baseline: yes", "baseline"),
+        ("baseline: 0.2\nbaseline: 0.3", "twice"),
+        ("baseline: 0.2\nelevation_deg: [54, -42]", "elevation_deg"),
+        ("version: 3\nbaseline: 0.2", "version 3"),
+        ("", "key: value"),
+        ("baseline: [", "not valid YAML"),
+    ],
+)
+def test_bad_rig_files_name_the_cause(tmp_path, text, cause):
+    (tmp_path / "rig.yaml").write_text(text)
+    with pytest.raises(InputError, match=cause):
+        Rig.load(tmp_path / "rig.yaml")
