@@ -13,6 +13,7 @@ def generate_launch_description():
     return LaunchDescription(
         [
             DeclareLaunchArgument("rviz", default_value="true"),
+            DeclareLaunchArgument("namespace", default_value=""),
             IncludeLaunchDescription(
                 str(Path(__file__).with_name("omnistereo.launch.py")), launch_arguments=[("baseline", "0.2")]
             ),

@@ -33,25 +33,30 @@ def soak(seconds, width, calm=3.0):
     """Returns the seconds from the end of each fault to the next cloud, and the node's memory after each."""
     shot = render_walk(1, min(width, 1920))[0]
     good, small = ([image_message(cv2.resize(view, (w, w // 2))) for view in shot[:2]] for w in (width, width // 2))
-    short, unknown = copy.deepcopy(good[0]), copy.deepcopy(good[0])
-    short.data, unknown.encoding = short.data[:1000], "h264"
+    short = copy.deepcopy(good[0])
+    short.data = short.data[:1000]
+    unknown = copy.deepcopy(good[0])
+    unknown.encoding = "h264"
     bad = {
         "short buffer": (short, good[1]),
         "unknown encoding": (unknown, good[1]),
         "smaller images": small,
         "silent camera": (good[0], None),
     }
-    recoveries, memory, offset = [], [], 0
+    recoveries = []
+    memory = []
+    offset = 0
 
     def feed(pair, duration):
         """Returns the delay of the first cloud made from these frames."""
-        start, stamps, first = time.time_ns(), set(), np.inf
+        start = time.time_ns()
+        stamps = set()
         client.arrivals.clear()
         while (elapsed := (time.time_ns() - start) / 1e9) < duration:
             stamps.add(driver.send(*pair, stamp=time.time_ns() + offset))
             client.spin(len(stamps) / RATE - elapsed)
         return min(
-            [(arrival - start) / 1e9 for stamp, arrival in client.arrivals["points"] if stamp in stamps], default=first
+            [(arrival - start) / 1e9 for stamp, arrival in client.arrivals["points"] if stamp in stamps], default=np.inf
         )
 
     with NodeProcess(node_command(baseline=BASELINE, model="lite")) as node, Client() as client, ExitStack() as cameras:

@@ -2,21 +2,22 @@
 
 from argparse import ArgumentParser, Namespace
 from contextlib import suppress
-from importlib.util import find_spec
 from pathlib import Path
 
-from .node import require_ros
+from .node import require_ros, why_no_ros
 from .options import add_settings, within
 
 
 def configure(parser: ArgumentParser) -> None:
     parser.add_argument(
-        "--out", type=Path, default=Path("demo_output"), metavar="DIR", help="For the picture and the cloud."
+        "--out", type=Path, default=Path("demo_output"), metavar="DIR", help="Folder for the picture and the cloud."
     )
-    parser.add_argument("--frames", type=within(1, 200, int), default=6, help="Of the walk. Default: 6.")
-    parser.add_argument("--width", type=within(256, 3840, int), default=1920, help="Of the images. Default: 1920.")
+    parser.add_argument("--frames", type=within(1, 200, int), default=6, help="Frames to render. Default: 6.")
     parser.add_argument(
-        "--seconds", type=within(0.5, 3600), default=5.0, help="For which the rate is measured. Default: 5."
+        "--width", type=within(256, 3840, int), default=1920, help="Width of the images. Default: 1920."
+    )
+    parser.add_argument(
+        "--seconds", type=within(0.5, 3600), default=5.0, help="Time over which the rate is measured. Default: 5."
     )
     parser.add_argument("--cameras-only", action="store_true", help="Only publish the walk, until Ctrl-C.")
     add_settings(parser, only=("model",))
@@ -30,9 +31,8 @@ def run(args: Namespace) -> None:
         with suppress(KeyboardInterrupt):
             demo.publish_forever(demo.render_walk(args.frames, args.width))
         return
-    with_ros = find_spec("rclpy") is not None
-    if not with_ros:
-        print("rclpy is not installed, so the demo runs the estimator directly instead of the ROS node.")
+    if reason := why_no_ros():
+        print(f"The demo runs the estimator without the ROS node, because {reason}.")
     shots = demo.render_walk(args.frames, args.width)
-    outcome = (demo.through_node if with_ros else demo.through_estimator)(shots, args.model, args.seconds)
+    outcome = (demo.through_estimator if reason else demo.through_node)(shots, args.model, args.seconds)
     print(demo.report(shots, outcome, args.out))

@@ -1,7 +1,7 @@
 """A subscription that follows its camera: raw or compressed, reliable or best effort."""
 
 from collections.abc import Callable
-from typing import Any
+from typing import Any, NamedTuple
 
 from rclpy.callback_groups import CallbackGroup
 from rclpy.node import Node
@@ -11,55 +11,74 @@ from ..bags.recordings import read_message
 from ..messages.conversion import COMPRESSED, IMAGE
 from .transport import message_class
 
+_QUEUE_DEPTH = 2
+
+
+class _Source(NamedTuple):
+    topic: str
+    typename: str
+    reliability: ReliabilityPolicy
+
 
 class CameraInput:
-    """A reliable reader hears nothing from a best-effort camera, and a best-effort one loses large frames of a
+    """A reliable reader gets nothing from a best-effort camera, and a best-effort one loses large frames of a
     reliable camera. So `follow` looks at who publishes, and subscribes to match."""
 
-    def __init__(self, node: Node, name: str, callback: Callable[[Any], None], group: CallbackGroup):
-        self._node, self._callback, self._group = node, callback, group
+    def __init__(
+        self,
+        node: Node,
+        name: str,
+        on_image: Callable[[Any], None],
+        on_error: Callable[[Exception], None],
+        group: CallbackGroup,
+    ):
         self.topic = node.resolve_topic_name(name)
-        remapped = node.resolve_topic_name(f"{name}/compressed")
-        untouched = remapped == node.resolve_topic_name(f"{name}/compressed", only_expand=True)
-        self._candidates = (self.topic, f"{self.topic}/compressed" if untouched else remapped)
-        self._choice: tuple[str, str, bool] | None = None
-        self._subscription: Any = None
         self.has_publisher = False
-        self._subscribe(self.topic, IMAGE, True)
+        self._node = node
+        self._on_image = on_image
+        self._on_error = on_error
+        self._group = group
+        compressed = node.resolve_topic_name(f"{name}/compressed")
+        is_remapped = compressed != node.resolve_topic_name(f"{name}/compressed", only_expand=True)
+        self._topics = (self.topic, compressed if is_remapped else f"{self.topic}/compressed")
+        self._source = _Source(self.topic, IMAGE, ReliabilityPolicy.RELIABLE)
+        self._subscription: Any = None
+        self.follow()
 
     def follow(self) -> None:
-        self.has_publisher = False
-        for topic in self._candidates:
-            found = [
-                info
-                for info in self._node.get_publishers_info_by_topic(topic)
-                if info.topic_type in (IMAGE, COMPRESSED)
-            ]
-            if found:
-                self.has_publisher = True
-                reliable = all(info.qos_profile.reliability == ReliabilityPolicy.RELIABLE for info in found)
-                return self._subscribe(topic, found[0].topic_type, reliable)
+        source = self._find_source()
+        self.has_publisher = source is not None
+        if source and source != self._source:
+            self.unsubscribe()
+            self._source = source
+        if self._subscription is None:
+            self._subscription = self._node.create_subscription(
+                message_class(self._source.typename),
+                self._source.topic,
+                self._receive,
+                QoSProfile(depth=_QUEUE_DEPTH, reliability=self._source.reliability),
+                callback_group=self._group,
+                raw=True,  # short of memory, rclpy's own decoding crashes the process where ours raises an error
+            )
 
-    def resume(self) -> None:
-        """rclpy never again waits on a subscription from which it once failed to take a message."""
-        self._subscription._executor_event = False
-
-    def _subscribe(self, topic: str, typename: str, reliable: bool) -> None:
-        if (topic, typename, reliable) == self._choice:
-            return
-        if self._subscription:
+    def unsubscribe(self) -> None:
+        """Until the next `follow`."""
+        if self._subscription is not None:
             self._node.destroy_subscription(self._subscription)
-        self._choice = (topic, typename, reliable)
-        qos = QoSProfile(depth=2, reliability=ReliabilityPolicy.RELIABLE if reliable else ReliabilityPolicy.BEST_EFFORT)
+            self._subscription = None
 
-        def receive(data: Any) -> None:
-            self._callback(read_message(data, typename, topic))
+    def _find_source(self) -> _Source | None:
+        for topic in self._topics:
+            publishers = self._node.get_publishers_info_by_topic(topic)
+            cameras = [publisher for publisher in publishers if publisher.topic_type in (IMAGE, COMPRESSED)]
+            if cameras:
+                reliable = all(camera.qos_profile.reliability == ReliabilityPolicy.RELIABLE for camera in cameras)
+                reliability = ReliabilityPolicy.RELIABLE if reliable else ReliabilityPolicy.BEST_EFFORT
+                return _Source(topic, cameras[0].topic_type, reliability)
+        return None
 
-        self._subscription = self._node.create_subscription(
-            message_class(typename),
-            topic,
-            receive,
-            qos,
-            callback_group=self._group,
-            raw=True,  # short of memory, rclpy's own decoding crashes the process where this raises an error
-        )
+    def _receive(self, data: bytes) -> None:
+        try:
+            self._on_image(read_message(data, self._source.typename, self._source.topic))
+        except Exception as error:  # a bad message costs only itself
+            self._on_error(error)

@@ -8,6 +8,32 @@ from typing import Any
 from rclpy.callback_groups import ReentrantCallbackGroup
 
 LARGE_BYTES = 8_000_000  # more than 1920 × 960 RGBA
+_SECOND = 10**9
+
+
+class _UnreadCounter:
+    """Tells from one camera's stamps how many frames the middleware replaced during a pause."""
+
+    def __init__(self) -> None:
+        self.was_paused = False
+        self._last_stamp: int | None = None
+        self._last_read = 0
+        self._gaps = deque[int](maxlen=5)
+
+    def count(self, stamp: int) -> int:
+        now = time.monotonic_ns()
+        gap = 0 if self._last_stamp is None else stamp - self._last_stamp
+        clock_jumped = not 0 < gap < now - self._last_read + _SECOND
+        after_pause = self.was_paused
+        self.was_paused = False
+        self._last_stamp = stamp
+        self._last_read = now
+        if not after_pause and gap > 0:
+            self._gaps.append(gap)
+        if not after_pause or clock_jumped or not self._gaps:
+            return 0
+        period = min(self._gaps)  # the longer gaps hide a lost frame
+        return max(round(gap / period) - 1, 0)
 
 
 class Intake(ReentrantCallbackGroup):
@@ -20,23 +46,18 @@ class Intake(ReentrantCallbackGroup):
     def __init__(self, is_busy: Callable[[], bool]):
         super().__init__()
         self.frame_bytes = 0  # in the newest pair
-        self._is_busy, self._was_paused = is_busy, [False, False]
-        self._last: list[tuple[int, int] | None] = [None, None]  # a stamp, and when it was read
-        self._gaps = [deque[int](maxlen=5) for _ in range(2)]
+        self._is_busy = is_busy
+        self._counters = (_UnreadCounter(), _UnreadCounter())
+
+    def is_paused(self) -> bool:
+        return self.frame_bytes >= LARGE_BYTES and self._is_busy()
 
     def can_execute(self, entity: Any) -> bool:
-        if paused := self.frame_bytes >= LARGE_BYTES and self._is_busy():
-            self._was_paused = [True, True]
+        paused = self.is_paused()
+        for counter in self._counters:
+            counter.was_paused |= paused
         return not paused
 
     def unread_before(self, camera: int, stamp: int) -> int:
-        """How many frames, by their stamps, the middleware replaced during a pause. Call with every message."""
-        now, gaps = time.monotonic_ns(), self._gaps[camera]
-        last_stamp, last_read = self._last[camera] or (stamp, now)
-        gap, after_pause = stamp - last_stamp, self._was_paused[camera]
-        self._last[camera], self._was_paused[camera] = (stamp, now), False
-        if not after_pause and gap > 0:
-            gaps.append(gap)
-        period = min(gaps, default=0)  # the longer gaps hide a lost frame
-        plausible = after_pause and period and 0 < gap < now - last_read + 10**9  # not a jump of the clock
-        return max(round(gap / period) - 1, 0) if plausible else 0
+        """How many frames were never read between this one and the last. Call with every message."""
+        return self._counters[camera].count(stamp)

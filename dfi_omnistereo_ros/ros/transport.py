@@ -2,27 +2,39 @@
 
 import array
 import os
+import shutil
 from collections.abc import Mapping
-from importlib import import_module
+from importlib import import_module, metadata
 from pathlib import Path
 from typing import Any
 
-_PROFILE_VARIABLES = ("FASTRTPS_DEFAULT_PROFILES_FILE", "FASTDDS_DEFAULT_PROFILES_FILE")
+VIEW_FRAME = "omnistereo_view"  # under the node's namespace: rviz2's fixed frame
+_JAZZY_VARIABLE = "FASTRTPS_DEFAULT_PROFILES_FILE"
+_KILTED_VARIABLE = "FASTDDS_DEFAULT_PROFILES_FILE"
+_KILTED_RCLPY = 8  # the first major version after Jazzy's
+_ROOM_FOR_LARGE_SEGMENTS = 330 * 10**6  # bytes: one each for the node and two drivers
 
 
-def transport_environment(environment: Mapping[str, str] = os.environ) -> dict[str, str]:
-    """Variables that select our Fast DDS profile, unless the user has chosen one."""
-    name = "fastdds_localhost.xml" if environment.get("ROS_LOCALHOST_ONLY") == "1" else "fastdds.xml"
-    chosen = any(map(environment.get, _PROFILE_VARIABLES))
-    return {} if chosen else dict.fromkeys(_PROFILE_VARIABLES, str(Path(__file__).with_name(name)))
+def _profile_variable() -> str:
+    """Jazzy reads only the old name. Later distributions complain of it, and load the file twice if given both."""
+    versions = [int(found.version.split(".")[0]) for found in metadata.distributions(name="rclpy")]
+    return _KILTED_VARIABLE if versions and versions[0] >= _KILTED_RCLPY else _JAZZY_VARIABLE
+
+
+def transport_environment(
+    environment: Mapping[str, str] = os.environ, shared_memory: Path = Path("/dev/shm")
+) -> dict[str, str]:
+    """The variable that selects the largest of our Fast DDS profiles that fits, unless the user has chosen one."""
+    if environment.get(_JAZZY_VARIABLE) or environment.get(_KILTED_VARIABLE):
+        return {}
+    fits = not shared_memory.exists() or shutil.disk_usage(shared_memory).free >= _ROOM_FOR_LARGE_SEGMENTS
+    return {_profile_variable(): str(Path(__file__).with_name("fastdds.xml" if fits else "fastdds_small.xml"))}
 
 
 def private_environment() -> dict[str, str]:
     """For the demo, benchmarks and tests: traffic stays on this machine, in a domain of its own."""
     local = {"ROS_AUTOMATIC_DISCOVERY_RANGE": "LOCALHOST", "ROS_DOMAIN_ID": str(20 + os.getpid() % 80)}
-    if os.environ.get("ROS_DISTRO") == "humble":  # which has no discovery range
-        local["ROS_LOCALHOST_ONLY"] = "1"
-    return local | transport_environment(os.environ | local)
+    return local | transport_environment()
 
 
 def message_class(typename: str) -> Any:
@@ -35,7 +47,8 @@ def make_message(typename: str, **fields: Any) -> Any:
     message = message_class(typename)()
     for name, value in fields.items():
         if getattr(value, "ndim", 0):
-            values, value = value, array.array(value.dtype.char)
-            value.frombytes(values.view("u1").data)
+            sequence = array.array(value.dtype.char)
+            sequence.frombytes(value.view("u1").data)
+            value = sequence
         setattr(message, name, value)
     return message

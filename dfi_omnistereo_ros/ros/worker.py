@@ -2,12 +2,10 @@
 
 import threading
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor, wait
-from typing import TypeVar
+from concurrent.futures import Future, ThreadPoolExecutor, wait
 
-T = TypeVar("T")
 # Once oneDNN has lacked memory for a kernel, it fails with these words for as long as that thread lives.
-_THREAD_SPOILT = "could not create a primitive"
+_THREAD_BROKEN = "could not create a primitive"
 
 
 class Worker:
@@ -15,20 +13,26 @@ class Worker:
     would get its own OpenMP team, which slows both by a third."""
 
     def __init__(self, on_error: Callable[[Exception], None], on_done: Callable[[], None]):
-        self._on_error, self._on_done, self._thread = on_error, on_done, ThreadPoolExecutor(1, "inference")
-        self._wake, self._stopping, self._working = threading.Condition(), False, False
+        self._on_error = on_error
+        self._on_done = on_done
+        self._thread = ThreadPoolExecutor(1, "inference")
+        self._task: Future = self._thread.submit(lambda: None)  # the last that the thread was given
+        self._wake = threading.Condition()
+        self._stopping = False
+        self._working = False
         self._newest: Callable[[], None] | None = None
 
-    def prepare(self, job: Callable[[], T]) -> T:
-        """Waits for the result. Only before `start`."""
-        return self._thread.submit(job).result()
+    def prepare[T](self, job: Callable[[], T]) -> Future[T]:
+        """Only before `start`."""
+        self._task = self._thread.submit(job)
+        return self._task
 
     def start(self) -> None:
-        self._loop = self._thread.submit(self._work)
+        self._task = self._thread.submit(self._work)
 
     def keep_running(self) -> None:
-        """Call regularly: it replaces a thread that has ended."""
-        if self._loop.done():
+        """Call regularly after `start`: it replaces a thread that has ended."""
+        if self._task.done():
             self._thread = ThreadPoolExecutor(1, "inference")
             self.start()
 
@@ -39,31 +43,37 @@ class Worker:
     def offer(self, job: Callable[[], None]) -> bool:
         """Returns whether it replaced a job that was still waiting."""
         with self._wake:
-            replaced, self._newest = self._newest, job
+            replaced = self._newest is not None
+            self._newest = job
             self._wake.notify()
-        return replaced is not None
+        return replaced
 
-    def stop(self, patience: float) -> bool:
+    def stop(self, timeout: float) -> bool:
         """Returns whether the work has ended."""
         with self._wake:
             self._stopping = True
             self._wake.notify()
         self._thread.shutdown(wait=False)
-        return bool(wait([self._loop], patience).done)
+        return bool(wait([self._task], timeout).done)
 
     def _work(self) -> None:
-        while True:
-            with self._wake:
-                self._wake.wait_for(lambda: self._newest or self._stopping)
-                job, self._newest, self._working = self._newest, None, True
-            if self._stopping or job is None:
-                return
+        while job := self._next_job():
             try:
                 job()
             except Exception as error:  # out of memory, for one, must cost a frame and not the node
                 self._on_error(error)
-                if _THREAD_SPOILT in str(error):
+                if _THREAD_BROKEN in str(error):
                     return self._thread.shutdown(wait=False)
             finally:
-                job, self._working = None, False  # a job holds two frames
+                del job  # it holds two frames
+                self._working = False
                 self._on_done()
+
+    def _next_job(self) -> Callable[[], None] | None:
+        """Waits for one. None when it is time to stop."""
+        with self._wake:
+            self._wake.wait_for(lambda: self._newest or self._stopping)
+            job = self._newest
+            self._newest = None
+            self._working = True
+        return None if self._stopping else job

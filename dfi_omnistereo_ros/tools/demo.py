@@ -65,7 +65,8 @@ def through_node(shots: list[Shot], model: str, seconds: float) -> Outcome:
     from .harness import Client, NodeProcess, keep_traffic_private, node_command
 
     keep_traffic_private()
-    pairs, depths = _there_and_back(shots), []
+    pairs = _there_and_back(shots)
+    depths = []
     with NodeProcess(node_command(baseline=BASELINE, model=model)), Client(("points", "depth")) as client:
         for pair in pairs[: len(shots)]:
             client.ask(*pair)
@@ -73,7 +74,8 @@ def through_node(shots: list[Shot], model: str, seconds: float) -> Outcome:
         points = client.latest["points"]
         client.arrivals.clear()
         client.play(pairs, rate=30, seconds=seconds)
-        rate, status = len(client.arrivals["points"]) / seconds, client.report()
+        rate = len(client.arrivals["points"]) / seconds
+        status = client.report()
     cloud = np.frombuffer(points.data, POINT).reshape(points.height, points.width)
     low, high = map(float, status["elevation_deg"].split())
     return Outcome(depths, cloud, (low, high), rate, f"the ROS node ({status['model']})")
@@ -82,18 +84,21 @@ def through_node(shots: list[Shot], model: str, seconds: float) -> Outcome:
 def through_estimator(shots: list[Shot], model: str, seconds: float) -> Outcome:
     estimator = make_estimator(Settings(baseline=BASELINE, model=model))
     frames = [estimator(*shot[:2]) for shot in shots]
-    start, count, endless = time.monotonic(), 0, cycle(shots)
+    endless = cycle([*shots, *shots[-2:0:-1]])
+    count = 0
+    start = time.monotonic()
     while time.monotonic() - start < seconds:
         estimator(*next(endless)[:2]).cloud(stride=2)
         count += 1
-    last, rate = frames[-1], count / (time.monotonic() - start)
-    return Outcome(
-        [frame.depth for frame in frames], last.cloud(2), last.elevation_deg, rate, f"the estimator ({estimator.model})"
-    )
+    rate = count / (time.monotonic() - start)
+    depths = [frame.depth for frame in frames]
+    return Outcome(depths, frames[-1].cloud(2), frames[-1].elevation_deg, rate, f"the estimator ({estimator.model})")
 
 
 def report(shots: list[Shot], outcome: Outcome, folder: Path) -> str:
-    source, grid = Grid(*shots[0].truth.shape), Grid(*outcome.depths[0].shape, outcome.band_deg)  # type: ignore[call-arg]
+    source = Grid(*shots[0].truth.shape)
+    height, width = outcome.depths[0].shape
+    grid = Grid(height, width, outcome.band_deg)
     error = np.abs(np.stack(outcome.depths) / np.stack([regridded(shot.truth, source, grid) for shot in shots]) - 1)
     with into_folder(folder) as scratch:
         write_image(scratch / "preview.png", overview(regridded(shots[-1].bottom, source, grid), outcome.depths[-1]))

@@ -8,7 +8,7 @@ import time
 from collections import defaultdict, deque
 from collections.abc import Callable, Sequence
 from tempfile import TemporaryFile
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 import psutil
@@ -33,13 +33,14 @@ def node_command(*ros_arguments: str, **parameters: object) -> list[str]:
 
 
 class NodeProcess:
-    """Runs `command` until it logs that it is ready. Leaving the `with` block presses Ctrl-C."""
+    """Starts `command`, and waits for it to log `until`. Leaving the `with` block presses Ctrl-C."""
 
-    def __init__(self, command: Sequence[str], patience: float = 180.0):
-        self._log, start = TemporaryFile("a+"), time.monotonic()  # noqa: SIM115 (read after the process has ended)
+    def __init__(self, command: Sequence[str], timeout: float = 180.0, until: str = "ready: model"):
+        start = time.monotonic()
+        self._log = TemporaryFile("a+")  # noqa: SIM115 (read after the process has ended)
         self.process = subprocess.Popen(command, stdin=subprocess.DEVNULL, stdout=self._log, stderr=subprocess.STDOUT)
-        while "ready: model" not in self.log:
-            if self.process.poll() is not None or time.monotonic() - start > patience:
+        while until not in self.log:
+            if self.process.poll() is not None or time.monotonic() - start > timeout:
                 self.stop()
                 raise InputError(f"the node did not start: {self.log.strip()[-500:]}")
             time.sleep(0.02)
@@ -61,7 +62,7 @@ class NodeProcess:
             self.process.kill()
             return self.process.wait()
 
-    def __enter__(self) -> "NodeProcess":
+    def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *_: object) -> None:
@@ -90,17 +91,19 @@ class Client:
         self.arrivals: dict[str, deque[tuple[int, int]]] = defaultdict(lambda: deque(maxlen=100_000))
         self.cameras: list[Any] = []
         self.restart_cameras(reliable=reliable)
-        self._listeners = [self._listen(name, f"omnistereo/{name}", OUTPUTS[name], reliable) for name in outputs]
-        self._listen("diagnostics", "/diagnostics", "diagnostic_msgs/msg/DiagnosticArray", True)
+        self._outputs = list(outputs)
+        for name in outputs:
+            self.listen(name, f"omnistereo/{name}", OUTPUTS[name], _qos(reliable))
+        self.listen("diagnostics", "/diagnostics", "diagnostic_msgs/msg/DiagnosticArray", _qos(True))
 
-    def _listen(self, name: str, topic: str, typename: str, reliable: bool) -> Any:
+    def listen(self, name: str, topic: str, typename: str, qos: QoSProfile) -> None:
         def receive(message: Any) -> None:
             if name == "diagnostics" and [status.name for status in message.status] != [self._peer]:
                 return
             self.latest[name] = message
             self.arrivals[name].append((stamp_of(message), time.time_ns()))
 
-        return self.node.create_subscription(message_class(typename), topic, receive, _qos(reliable))
+        self.node.create_subscription(message_class(typename), topic, receive, qos)
 
     def stop_cameras(self) -> None:
         while self.cameras:
@@ -130,26 +133,26 @@ class Client:
                 camera.publish(message)
         return stamp
 
-    def ask(self, top: Any, bottom: Any, stamp: int | None = None, patience: float = 60.0) -> float:
+    def ask(self, top: Any, bottom: Any, stamp: int | None = None, timeout: float = 60.0) -> float:
         """Send a pair, again if need be, until all outputs answer it. Returns the seconds of the last try."""
-        names, end = (
-            [listener.topic_name.rpartition("/")[2] for listener in self._listeners],
-            time.monotonic() + patience,
-        )
-        self.spin(patience, lambda: all(camera.get_subscription_count() for camera in self.cameras))
+        end = time.monotonic() + timeout
+        self.spin(timeout, lambda: all(camera.get_subscription_count() for camera in self.cameras))
         self.latest.clear()
         stamp = time.time_ns() if stamp is None else stamp
+
+        def answered() -> bool:
+            return all(name in self.latest and stamp_of(self.latest[name]) == stamp for name in self._outputs)
+
         while (start := time.monotonic()) < end:
             self.send(top, bottom, stamp)
-            if self.spin(
-                2.0, lambda: all(name in self.latest and stamp_of(self.latest[name]) == stamp for name in names)
-            ):
+            if self.spin(2.0, answered):
                 return time.monotonic() - start
-        raise InputError(f"the node gave no output in {patience:.0f} s: {self.report().get('message')}")
+        raise InputError(f"the node gave no output in {timeout:.0f} s: {self.report().get('message')}")
 
     def play(self, pairs: Sequence[tuple[Any, Any]], rate: float, seconds: float, skew: int = 0) -> int:
         """Loop over `pairs` as free-running cameras would. Returns how many were sent."""
-        start, sent = time.monotonic(), 0
+        start = time.monotonic()
+        sent = 0
         while time.monotonic() - start < seconds:
             self.send(*pairs[sent % len(pairs)], skew=skew)
             sent += 1
@@ -169,7 +172,7 @@ class Client:
             **{pair.key: pair.value for pair in status.values},
         }
 
-    def __enter__(self) -> "Client":
+    def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *_: object) -> None:

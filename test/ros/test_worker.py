@@ -16,10 +16,10 @@ def thread_of_next_job(worker):
     raise AssertionError("the job was never done")
 
 
-def test_errors_are_reported_and_only_a_spoilt_thread_is_replaced():
+def test_errors_are_reported_and_only_a_broken_thread_is_replaced():
     errors = Queue()
     worker = Worker(errors.put, lambda: None)
-    first = worker.prepare(threading.current_thread)
+    first = worker.prepare(threading.current_thread).result()
     worker.start()
     try:
         assert thread_of_next_job(worker) is first
@@ -34,13 +34,14 @@ def test_errors_are_reported_and_only_a_spoilt_thread_is_replaced():
         first.join(10)
         assert not first.is_alive()
     finally:
-        assert worker.stop(patience=10)
+        assert worker.stop(timeout=10)
 
 
 def test_it_is_busy_from_an_offer_until_it_says_that_the_job_is_done():
-    release, busy_when_done = threading.Event(), Queue()
+    release = threading.Event()
+    busy_when_done = Queue()
     worker = Worker(lambda error: None, lambda: busy_when_done.put(worker.is_busy()))
-    thread = worker.prepare(threading.current_thread)
+    thread = worker.prepare(threading.current_thread).result()
     worker.start()
     try:
         assert not worker.is_busy()
@@ -54,6 +55,6 @@ def test_it_is_busy_from_an_offer_until_it_says_that_the_job_is_done():
             assert busy_when_done.get(timeout=10) is False
     finally:
         release.set()
-        assert worker.stop(patience=10)
+        assert worker.stop(timeout=10)
     thread.join(10)
     assert not thread.is_alive()
