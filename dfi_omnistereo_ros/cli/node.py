@@ -33,10 +33,6 @@ def run(args: Namespace) -> None:
 
     require_ros()
     os.environ.update(transport_environment())
-    # Before PyTorch loads. Beside a busy process its threads come to share a core, where OpenMP's long default spin
-    # makes a frame ten times slower.
-    if "OMP_WAIT_POLICY" not in os.environ:
-        os.environ.setdefault("GOMP_SPINCOUNT", "2000")
     from ..ros.spinning import spin
 
     spin(args.ros_arguments)

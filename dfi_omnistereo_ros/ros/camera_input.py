@@ -1,4 +1,4 @@
-"""A subscription that follows its camera: raw or compressed, reliable or best effort."""
+"""A subscription that follows its camera: raw, compressed or video, reliable or best effort."""
 
 from collections.abc import Callable
 from typing import Any, NamedTuple
@@ -9,9 +9,11 @@ from rclpy.qos import QoSProfile, ReliabilityPolicy
 
 from ..bags.recordings import read_message
 from ..messages.conversion import COMPRESSED, IMAGE
+from ..messages.streams import StreamDecoder
 from .transport import message_class
 
-_QUEUE_DEPTH = 2
+# Only the newest raw frame matters, but a packet of video builds on all those before it.
+_QUEUE_DEPTHS = {IMAGE: 2, COMPRESSED: 16}
 
 
 class _Source(NamedTuple):
@@ -43,6 +45,7 @@ class CameraInput:
         self._topics = (self.topic, compressed if is_remapped else f"{self.topic}/compressed")
         self._source = _Source(self.topic, IMAGE, ReliabilityPolicy.RELIABLE)
         self._subscription: Any = None
+        self._decoder = StreamDecoder()
         self.follow()
 
     def follow(self) -> None:
@@ -56,7 +59,7 @@ class CameraInput:
                 message_class(self._source.typename),
                 self._source.topic,
                 self._receive,
-                QoSProfile(depth=_QUEUE_DEPTH, reliability=self._source.reliability),
+                QoSProfile(depth=_QUEUE_DEPTHS[self._source.typename], reliability=self._source.reliability),
                 callback_group=self._group,
                 raw=True,  # short of memory, rclpy's own decoding crashes the process where ours raises an error
             )
@@ -79,6 +82,7 @@ class CameraInput:
 
     def _receive(self, data: bytes) -> None:
         try:
-            self._on_image(read_message(data, self._source.typename, self._source.topic))
+            for image in self._decoder(read_message(data, self._source.typename, self._source.topic)):
+                self._on_image(image)
         except Exception as error:  # a bad message costs only itself
             self._on_error(error)

@@ -89,7 +89,8 @@ class OmniStereoNode(Node):
         for pair in offer(self._pairer, camera, message, self.parameters.settings):
             self.status.count_pair()
             self.status.superseded += self._newest is not None
-            self._intake.frame_bytes = max(len(pair.top.data), len(pair.bottom.data))
+            is_raw = all(hasattr(image, "encoding") for image in (pair.top, pair.bottom))  # video must never wait
+            self._intake.frame_bytes = max(len(pair.top.data), len(pair.bottom.data)) if is_raw else 0
             self._newest = partial(self._serve, pair, time.monotonic())
             self._hand_over_guard.trigger()
         if len(message.data) >= LARGE_BYTES:
@@ -123,10 +124,12 @@ class OmniStereoNode(Node):
         else:
             self._estimator.inspect(*images_of(pair))
         self.status.fault = ""
+        for warning in self._estimator.warnings:
+            self.log.warn(warning)
 
     def _report(self) -> None:
         unpublished = [camera.topic for camera in self._inputs if not camera.has_publisher]
-        warnings = self.log.notices(WINDOW_SECONDS)
+        warnings = list(dict.fromkeys([*self._estimator.warnings, *self.log.notices(WINDOW_SECONDS)]))
         level, text = self.status.summary(unpublished, self._pairer.skew, self.parameters.settings.max_skew, warnings)
         if level == ERROR and text != self.status.fault:
             self.log.warn(text)

@@ -2,7 +2,7 @@
 
 SILENT_SECONDS = 3.0  # after which a camera counts as silent
 _STALL_SECONDS = 1.0  # between two ticks: the process itself was not running
-_QUEUED_FRAMES = 10  # more than can have been waiting in the middleware during a stall
+_QUEUED_FRAMES = 36  # more than can have been waiting in the middleware during a stall
 
 
 class SilenceTimer:
