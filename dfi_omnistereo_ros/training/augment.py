@@ -10,6 +10,26 @@ from .randomness import chance, smooth_noise, uniform
 from .samples import REFUSED, SKY, Batch
 
 _ZOOMED_SHARE = 0.15
+_SHRUNK_SHARE = 0.15
+
+
+def shrunk(views: Tensor, label: Tensor, elevation: Tensor, chosen: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+    """Halve the B `chosen` samples, as a smaller camera would see them. Their neighbours fill the lower half."""
+
+    def tiled(small: Tensor) -> Tensor:  # … × B × C × H/2 × W/2
+        wide = torch.cat([small, small.flip(-1)], dim=-1)
+        return torch.cat([wide, wide.roll(1, -4)], dim=-2)
+
+    small_views = F.avg_pool2d(views.flatten(0, 1), 2).unflatten(0, (2, -1))
+    mean = F.avg_pool2d(label[:, None], 2)
+    corner = label[:, None, ::2, ::2]
+    small_label = torch.where((mean - corner).abs() < 1, mean, corner) / 2  # at an edge the mean is on neither side
+    rows = elevation.unflatten(1, (-1, 2)).mean(2)
+    return (
+        torch.where(chosen[:, None, None, None], tiled(small_views), views),
+        torch.where(chosen[:, None, None], tiled(small_label)[:, 0], label),
+        torch.where(chosen[:, None], torch.cat([rows, rows.roll(1, 0)], dim=1), elevation),
+    )
 
 
 def mirrored(views: Tensor, label: Tensor) -> tuple[Tensor, Tensor]:
@@ -63,17 +83,20 @@ def _like_real_cameras(views: Tensor, label: Tensor, elevation: Tensor) -> tuple
     def samples(probability: float) -> Tensor:
         return chance(views, probability).flatten()
 
-    # `match` knows no elevations, so panoramas are also shown without them.
-    perspective = elevation[:, 0].isnan()
+    resizable = not any(side % 2 for side in label.shape[1:])
+    if resizable:
+        views, label, elevation = shrunk(views, label, elevation, samples(_SHRUNK_SHARE))
+    perspective = elevation.isnan().all(1)
     enlarge = samples(_ZOOMED_SHARE)
-    hidden = samples(0.2) | enlarge
+    hidden = samples(0.2) | enlarge  # `match` knows no elevations, so panoramas are also shown without them
     views, label = mirrored(views, label)
     views, label = lowered(views, label, perspective & samples(0.4))
     views, label = blotted(misaligned(views), label)
     views = torch.where(chance(views, 0.6), jitter(views), views)
     views = torch.where(chance(views, 0.15), jitter(views, hue=0.5), views)
     views = camera_faults(coloured_light(views))
-    views, label = zoomed(views, label, enlarge)
+    if resizable:
+        views, label = zoomed(views, label, enlarge)
     return views, label, torch.where(hidden[:, None], torch.nan, elevation)
 
 

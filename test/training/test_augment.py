@@ -4,7 +4,7 @@ import pytest
 import torch
 from scenery import targets_pair
 
-from dfi_omnistereo_ros.training.augment import augment, lowered, zoomed
+from dfi_omnistereo_ros.training.augment import augment, lowered, shrunk, zoomed
 from dfi_omnistereo_ros.training.camera_faults import compressed
 from dfi_omnistereo_ros.training.samples import Batch
 
@@ -32,10 +32,20 @@ def test_zooming_keeps_the_labels_true(shifted_by_five):
         torch.testing.assert_close(top[:, disparity + 4 : -4], bottom[:, 4 : -4 - disparity])
 
 
+def test_shrinking_keeps_the_labels_and_elevations_true():
+    bottom = torch.rand(16, 3, 64, 8)
+    views = torch.stack([bottom.roll(6, 2), bottom])
+    views, label, elevation = shrunk(views, torch.full((16, 64, 8), 6.0), torch.arange(64.0).expand(16, -1), CHOSEN)
+    assert label[:, 0, 0].tolist() == [3, 6] * 8
+    assert elevation[0].tolist() == [2 * row + 0.5 for row in range(32)] * 2
+    for top, bottom in zip(*views[:, CHOSEN].unflatten(3, (2, 32)), strict=True):
+        torch.testing.assert_close(top[:, :, 3:], bottom[:, :, :-3])
+
+
 def test_after_all_faults_the_match_is_still_where_the_label_says():
     torch.manual_seed(0)
     bottom = torch.randint(256, (32, 64, 32, 3), dtype=torch.uint8)
-    batch = Batch(bottom.roll(5, 1), bottom, torch.full((32, 64, 32), 5.0), torch.full((32, 64), torch.nan))
+    batch = Batch(bottom.roll(6, 1), bottom, torch.full((32, 64, 32), 6.0), torch.full((32, 64), torch.nan))
     top, bottom, label, _ = augment(batch, "cameras")
     checked = 0
     for views, disparity in zip(torch.stack([top, bottom], 1).float().mean(2).diff(dim=2), label, strict=True):
