@@ -20,7 +20,7 @@ class Film:
     @classmethod
     def random(cls, rng: Generator, light: np.ndarray) -> "Film":
         """Exposed for `light`."""
-        gain = exposure(light) * log_uniform(rng, 0.6, 1.5)
+        gain = exposure(light, rng.uniform(0.8, 1.3)) * log_uniform(rng, 0.6, 1.5)
         return cls(gain, max(rng.uniform(-0.15, 1), 0), rng.uniform(1.8, 2.4), rng.uniform(0.3, 0.55))
 
     def develop(self, light: np.ndarray, rng: Generator) -> np.ndarray:
@@ -33,7 +33,7 @@ class Film:
         return levels.clip(0, 255).astype(np.uint8)
 
 
-def exposure(light: np.ndarray) -> float:
-    """The gain that makes a picture mid-grey, unless much of it would then be white."""
+def exposure(light: np.ndarray, brightest: float = 1.0) -> float:
+    """The gain that makes a picture mid-grey, unless a tenth of it would then exceed `brightest`."""
     levels = np.sqrt(light[::4, ::4].clip(1e-4, 4))
-    return min(0.48 / float(levels.mean()), 0.85 / float(np.quantile(levels, 0.9))) ** 2
+    return min(0.48 / float(levels.mean()), brightest / float(np.quantile(levels, 0.9))) ** 2

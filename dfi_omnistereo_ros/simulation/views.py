@@ -15,7 +15,7 @@ from .scenes.textures import log_uniform, pick
 from .tracer.renderer import Renderer
 
 _PROBE_STEP = 16  # pixels
-_ATTEMPTS = 3
+_ATTEMPTS = 4
 _MAX_ELEVATION = math.radians(84)
 _REFERENCE_ROWS = 640  # a view of another height covers the same angle
 
@@ -75,7 +75,7 @@ def render_pair(renderer: Renderer, rng: Generator, station: Station, size: tupl
         attitude = _attitude(rng, station, attempt)
         probe = np.minimum(renderer.distances(position, attitude, rays[::_PROBE_STEP, ::_PROBE_STEP]), 200)
         near, far = np.quantile(probe, (0.04, 0.9))
-        if far > (1.4 * near + 0.5 if station.perspective else 1.7):
+        if far > (1.5 * near + 0.8 if station.perspective else 1.7):
             break
     if station.perspective:
         baseline = rng.uniform(25, 125) * size[0] / _REFERENCE_ROWS * near / projection.pixels_per_radian

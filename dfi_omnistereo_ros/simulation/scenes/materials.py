@@ -84,7 +84,7 @@ class Palette:
 
     def whitewash(self) -> Material:
         rng = self.rng
-        tint = 1 - rng.random(3) * pick(rng, (0.03, 0.1, 0.2, 0.6))
+        tint = 1 - pick(rng, (np.sort, np.array))(rng.random(3)) * pick(rng, (0.03, 0.1, 0.2, 0.3, 0.6))
         return self.plain(tint * rng.uniform(0.4, 0.88))._replace(roughness=rng.uniform(0.26, 0.7))
 
     def wall(self) -> Material:
@@ -100,9 +100,9 @@ class Palette:
         if rng.random() < 0.25 * self.plainness:
             return self.finish(self.whitewash(), 2)
         kinds = ("planks", "planks", "planks", "tiles", "tiles", "speckles", "speckles", "noise", "swatch", "marble")
-        floor = self.textured(kinds, log_uniform(rng, 0.8, 5), log_uniform(rng, 0.25, 1.2))
+        floor = self.textured(kinds, log_uniform(rng, 0.8, 5), rng.uniform(0.25, 1.4))
         floor = floor._replace(turn=pick(rng, (0, 0, math.pi / 2, math.pi / 2, math.pi / 4)))
-        return self.finish(floor._replace(colour=np.maximum(floor.colour, 0.04)), 2)
+        return self.finish(floor._replace(colour=floor.colour * max(1, rng.uniform(0.04, 0.4) / max(floor.colour))), 2)
 
     def paving(self) -> Material:
         kinds = ("speckles", "speckles", "noise", "bricks", "tiles")
@@ -110,8 +110,8 @@ class Palette:
 
     def asphalt(self) -> Material:
         rng = self.rng
-        colour = log_uniform(rng, 0.06, 0.3) * rng.uniform(0.93, 1.07, 3)
-        asphalt = self.textured(("speckles", "noise"), log_uniform(rng, 1, 6), log_uniform(rng, 0.15, 1), colour)
+        colour = rng.uniform(0.07, 0.33) * rng.uniform(0.93, 1.07, 3)
+        asphalt = self.textured(("speckles", "noise"), log_uniform(rng, 1, 6), rng.uniform(0.15, 1), colour)
         return self.finish(asphalt._replace(stain_tile=rng.uniform(5, 25), stain_contrast=rng.uniform(0.1, 0.6)), 0.4)
 
     def greenery(self) -> Material:

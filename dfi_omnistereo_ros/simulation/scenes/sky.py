@@ -44,10 +44,10 @@ def random_sky(palette: Palette, brightness: float = 1.0, even_share: float = 0.
     rng = palette.rng
     blue = np.array([rng.uniform(0.25, 0.5), rng.uniform(0.5, 0.65), 1.0])
     white = brightness * rng.uniform(0.95, 1.05, 3)
-    sunny = rng.random() < 0.55
+    sunny = rng.random() < 0.65
     if rng.random() < even_share:
         sunny = rng.random() < 0.2
-        colour = white * blue ** pick(rng, (rng.uniform(0, 0.3), rng.uniform(0.2, 1)))
+        colour = white * blue ** pick(rng, (rng.uniform(0, 0.3), rng.uniform(0.2, 0.7), rng.uniform(0.3, 1.2)))
         sky = Sky(colour, colour)
     elif "sky" in palette.catalogue.textures and rng.random() < 0.1:
         sky = Sky(2 * white, panorama=palette.texture("sky"))
@@ -69,7 +69,7 @@ def random_sky(palette: Palette, brightness: float = 1.0, even_share: float = 0.
         sky,
         ambient=white * rng.uniform(0.15, 0.4),
         turn=rng.uniform(0, math.tau),
-        sun_colour=sunny * white * log_uniform(rng, 0.8, 5) * np.array([1, 0.93, 0.8]) ** rng.uniform(0, 2),
+        sun_colour=sunny * white * log_uniform(rng, 1.2, 6) * np.array([1, 0.93, 0.8]) ** rng.uniform(0, 2),
         sun_direction=(*(math.cos(elevation) * wave(azimuth) for wave in (math.cos, math.sin)), math.sin(elevation)),
         sun_radius=log_uniform(rng, 0.004, 0.015),
     )

@@ -19,9 +19,10 @@ def pick[Item](rng: Generator, items: Sequence[Item]) -> Item:
 
 
 def random_colour(rng: Generator) -> np.ndarray:
-    """As displayed, 0..1; most real surfaces are nearly grey."""
+    """As displayed, 0..1; most real surfaces are nearly grey, and many of the others are warm."""
     saturation = rng.random() ** 1.5
-    return rng.uniform(0.12, 1) * (1 - saturation * rng.random(3))
+    absorbed = rng.random(3)
+    return rng.uniform(0.12, 1) * (1 - saturation * (np.sort(absorbed) if rng.random() < 0.45 else absorbed))
 
 
 def _palette(rng: Generator) -> Callable[[], tuple[float, ...]]:

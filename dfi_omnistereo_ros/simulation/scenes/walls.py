@@ -119,7 +119,7 @@ def roof(builder: Builder, area: Area, height: float, open_share: float = 0.22) 
     palette = builder.palette
     is_open = rng.random() < open_share
     if is_open:
-        builder.sky = random_sky(palette, log_uniform(rng, 0.15, 1.5), even_share=0.6)
+        builder.sky = random_sky(palette, log_uniform(rng, 0.15, 1.3), even_share=0.6)
     else:
         builder.sky = random_sky(palette, log_uniform(rng, 0.05, 0.5) if rng.random() < 0.15 else rng.uniform(0.8, 3))
         panels = palette.textured(("tiles", "planks", "speckles"), rng.uniform(2, 5), rng.uniform(0.2, 1), (0.7,) * 3)
