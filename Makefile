@@ -19,8 +19,9 @@ soak: setup
 	$(BIN)/python test/soak.py
 
 gpu-check:
-	$(CHECK_PYTHON) -m pytest test/backends
-	$(CHECK_PYTHON) -m dfi_omnistereo_ros benchmark
+	$(CHECK_PYTHON) -m pytest --noconftest -s test/backends/gpu
+	$(CHECK_PYTHON) -m dfi_omnistereo_ros benchmark --device cuda --interfaces match python --widths 1920 --frames 10 \
+		--random-weights --models lite small helvipad
 
 setup:
 	@python3 scripts/install.py demo

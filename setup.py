@@ -10,11 +10,12 @@ MANIFEST = ElementTree.parse("package.xml")
 BEFORE_3_15 = "python_version < '3.15'"
 X86_LINUX = "sys_platform == 'linux' and platform_machine == 'x86_64'"
 
-SCENES = ["numba>=0.68", "embreex>=4.4; platform_machine != 'aarch64'"]
+SCENES = ["embreex>=4.4; platform_machine != 'aarch64'"]
 EXTRAS = {
-    "foundation": ["transformers>=5.27,<6", "pooch>=1.9", "requests", "filelock"],  # small and helvipad
+    "foundation": ["transformers>=5.27,<6", "huggingface-hub>=2.9", "pooch>=1.9"],  # small and helvipad
     "scenes": SCENES,  # demo, simulate and benchmark
     "train": [*SCENES, "accelerate>=1.16", "tensorboard", f"scikit-image; {BEFORE_3_15}"],
+    "assets": ["trimesh", "OpenEXR"],
     "report": ["matplotlib"],
     "export": ["onnx", "onnxscript", f"onnxruntime; {BEFORE_3_15}"],
     "view": ["rerun-sdk>=0.47"],
@@ -39,6 +40,7 @@ setup(
     package_data={NAME: ["py.typed", "weights/*.safetensors", "ros/*.xml"]},
     data_files=[
         ("share/ament_index/resource_index/packages", [f"resource/{NAME}"]),
+        (f"lib/{NAME}", ["scripts/dfi-omnistereo"]),
         (f"share/{NAME}", ["package.xml"]),
         (f"share/{NAME}/launch", glob("launch/*.py")),
         (f"share/{NAME}/config", glob("config/*.*")),
@@ -51,6 +53,7 @@ setup(
         "scipy>=1.15",
         "pillow>=12",
         "av>=19",
+        "numba>=0.68",
         "safetensors>=0.8",
         "pydantic>=2.14",
         "pyyaml",
@@ -64,7 +67,7 @@ setup(
         **EXTRAS,
         "all": sorted({requirement for extra in EXTRAS.values() for requirement in extra}),
         "test": ["pytest", f"small-gicp; {BEFORE_3_15}", "kiss-icp; python_version < '3.14'"],
-        "lint": ["ruff", "mypy", "import-linter", "types-PyYAML", "types-requests"],
+        "lint": ["ruff", "mypy", "import-linter", "types-PyYAML"],
         "ros-wheels": [f"{wheel}; {X86_LINUX} and {BEFORE_3_15}" for wheel in ROS_WHEELS],
     },
     entry_points={"console_scripts": [f"dfi-omnistereo = {NAME}.cli:main"]},

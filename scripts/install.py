@@ -18,6 +18,7 @@ VENV = ROOT / ".venv"
 PINS = ROOT / "constraints.txt"
 OLDEST_PYTHON = (3, 12)
 EXTRAS = {"demo": ["scenes", "foundation"], "test": ["all", "test", "lint"]}
+_COMPILE_KERNELS = "from dfi_omnistereo_ros import DepthEstimator, Rig; DepthEstimator(Rig(0.2)).warm_up()"
 
 _DESCRIBE = """
 import importlib, json, sys
@@ -103,6 +104,7 @@ def install(extras: list[str]) -> None:
     chosen.write_text("\n".join(constraints(present)) + "\n")
     pip = [command, "-m", "pip", "install", "--quiet", "--constraint", str(chosen)]
     subprocess.run([*pip, "--editable", f".[{','.join(extras)}]"], cwd=ROOT, check=True)
+    subprocess.run([command, "-c", _COMPILE_KERNELS], cwd=ROOT, check=False)  # only saves time later
 
 
 def main(goal: str) -> None:
