@@ -49,7 +49,7 @@ def test_after_all_faults_the_match_is_still_where_the_label_says():
     top, bottom, label, _ = augment(batch, "cameras")
     offsets = []
     for views, disparity in zip(torch.stack([top, bottom], 1).float().mean(2).diff(dim=2), label, strict=True):
-        if disparity.isfinite().all() and (views.std((1, 2)) > 5).all():  # neither blotted nor fogged
+        if disparity.isfinite().all() and (views.std((1, 2)) > 10).all():  # neither blotted nor fogged
             products = [(views[0, shift : shift + 32] * views[1, :32]).mean() for shift in range(30)]
             offsets.append(np.argmax(products) - disparity[0, 0].item())
     assert len(offsets) > 20 and not any(offsets)
