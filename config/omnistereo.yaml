@@ -13,6 +13,8 @@
     model: auto
     # auto, cpu, cuda or cuda:N.
     device: auto
+    # auto, torch, onnx, openvino or tensorrt; auto takes the fastest that works here.
+    backend: auto
     # auto, fp32, bf16 or fp16.
     precision: auto
     # Compile the network on CUDA: a minute at start-up, for faster frames.
@@ -53,3 +55,7 @@
     scan_max_height: 1.8
     # Farthest obstacle in the scan, metres. (live)
     scan_max_range: 8.0
+    # Deepest step down that the robot can take, metres. (live)
+    scan_max_drop: 0.1
+    # Steepest slope that the robot can take, degrees. (live)
+    scan_max_slope_deg: 8.0
