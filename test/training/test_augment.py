@@ -44,8 +44,8 @@ def test_shrinking_keeps_the_labels_and_elevations_true():
 
 def test_after_all_faults_the_match_is_still_where_the_label_says():
     torch.manual_seed(0)
-    bottom = torch.randint(256, (32, 64, 32, 3), dtype=torch.uint8)
-    batch = Batch(bottom.roll(6, 1), bottom, torch.full((32, 64, 32), 6.0), torch.full((32, 64), torch.nan))
+    bottom = torch.randint(256, (48, 64, 32, 3), dtype=torch.uint8)
+    batch = Batch(bottom.roll(6, 1), bottom, torch.full((48, 64, 32), 6.0), torch.full((48, 64), torch.nan))
     top, bottom, label, _ = augment(batch, "cameras")
     offsets = []
     for views, disparity in zip(torch.stack([top, bottom], 1).float().mean(2).diff(dim=2), label, strict=True):
