@@ -70,6 +70,10 @@ class TransformTree:
             pose = step @ pose
         return poses
 
+    def root(self, frame: str) -> str:
+        """The topmost frame above this one."""
+        return list(self._ancestors(frame))[-1]
+
     def between(self, target: str, source: str) -> np.ndarray:
         """Takes points from `source` to `target`."""
         targets = self._ancestors(target)
