@@ -5,7 +5,7 @@ from typing import Any
 
 from .errors import InputError
 
-OUTPUT_NAMES = ("points", "scan", "depth", "disparity", "confidence", "preview")
+OUTPUT_NAMES = ("points", "scan", "odom", "depth", "disparity", "confidence", "preview")
 
 
 def _setting(default: Any, about: str, limits: tuple[float, float] | None = None, live: bool = True) -> Any:
@@ -47,7 +47,7 @@ class EstimatorSettings(Filters):
     device: str = _setting("auto", "auto, cpu, cuda or cuda:N.", live=False)
     precision: str = _setting("auto", "auto, fp32, bf16 or fp16.", live=False)
     backend: str = _setting(
-        "auto", "auto, torch, onnx, openvino or tensorrt; auto takes the fastest that works here.", live=False
+        "auto", "auto, torch, onnx or tensorrt; auto takes the fastest that works here.", live=False
     )
     compile: bool = _setting(False, "Compile the network on CUDA: a minute at start-up, for faster frames.", live=False)
     iterations: int = _setting(0, "Refinement steps; 0 is the model's own count.", (0, 64))
@@ -80,10 +80,15 @@ class ScanSettings:
 class Settings(ScanSettings, EstimatorSettings):
     """With pairing and messages: what the node and `bag` take."""
 
-    max_skew: float = _setting(0.02, "Largest gap between the stamps of a pair, seconds.", (0, 10))
+    max_skew: float = _setting(
+        0.1, "Largest gap between the stamps of a pair, seconds. The nearest frames pair.", (0, 10)
+    )
     top_delay: float = _setting(0.0, "Seconds by which the top camera's stamps lag its exposure.", (-10, 10))
     bottom_delay: float = _setting(0.0, "The same for the bottom camera; it shifts the outputs' stamps too.", (-10, 10))
     frame_id: str = _setting("", "Frame of the outputs; the bottom image's if empty.")
+    odom_frame: str = _setting("odom", "Fixed frame of the odometry.")
+    base_frame: str = _setting("", "Frame whose odometry is given, found in /tf_static; the camera's if empty.")
+    publish_tf: bool = _setting(False, "Send the odometry on /tf too. Leave it off if wheel odometry does that.")
     cloud_stride: int = _setting(2, "Take every Nth row and column for the cloud.", (1, 64))
     cloud_organized: bool = _setting(
         False, "Keep the image's rows and columns, with NaN; otherwise known points, shuffled."
@@ -96,3 +101,5 @@ class Settings(ScanSettings, EstimatorSettings):
         if self.cloud_organized and self.cloud_voxel:
             raise InputError("cloud_organized and cloud_voxel exclude each other")
         ScanSettings.__post_init__(self)
+        if self.odom_frame in ("", self.base_frame or self.frame_id):
+            raise InputError("odom_frame needs a name, and another than base_frame and frame_id")

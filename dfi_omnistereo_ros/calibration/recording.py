@@ -1,7 +1,6 @@
 """One alignment from many pairs, with the figures and the picture that show how good it is."""
 
 from collections.abc import Iterable
-from dataclasses import replace
 from typing import NamedTuple
 
 import cv2
@@ -11,9 +10,9 @@ from ..errors import InputError, RigError
 from ..geometry.alignment import Alignment, pooled
 from ..geometry.rectification import Views, views_of
 from ..geometry.rig import Rig
-from .aligner import Aligner
 from .alignment import Fit, simplest_fit
 from .health import CameraWatch, check_images
+from .pair_pose import PairPoseFinder
 
 _MAX_DISAGREEMENT_DEG = 0.5
 
@@ -26,9 +25,9 @@ class Calibration(NamedTuple):
     picture: np.ndarray
 
 
-def _overlay(aligner: Aligner, views: Views, alignment: Alignment, caption: str) -> np.ndarray:
+def _overlay(finder: PairPoseFinder, views: Views, alignment: Alignment, caption: str) -> np.ndarray:
     """Top in red, bottom in cyan: once aligned, the fringes lie straight above and below."""
-    _, top, bottom = aligner.greys(views, alignment, 1440)
+    _, top, bottom = finder.greys(views, alignment, 1440)
     picture = np.dstack([top, bottom, bottom])
     cv2.rectangle(picture, (0, 0), (230, 28), (0, 0, 0), -1)
     return cv2.putText(picture, caption, (6, 20), cv2.FONT_HERSHEY_SIMPLEX, 0.6, (255, 255, 255), 1, cv2.LINE_AA)
@@ -36,14 +35,14 @@ def _overlay(aligner: Aligner, views: Views, alignment: Alignment, caption: str)
 
 def calibrate(rig: Rig, pairs: Iterable[tuple[np.ndarray, np.ndarray]]) -> Calibration:
     """Pairs that show a fault are passed over; if all do, the last one's is raised."""
-    aligner, fits, shown = Aligner(replace(rig, rotation_deg=None)), list[Fit](), None
+    finder, fits, shown = PairPoseFinder(rig), list[Fit](), None
     fault: InputError = InputError("there is no readable pair to calibrate from")
     for top, bottom in pairs:
         check_images(top, bottom)
         views = views_of(rig, top, bottom)
         try:
             CameraWatch(rig).check(views)
-            fits.append(aligner.measure(views, fits[-1].alignment if fits else None))
+            fits.append(finder.measure(views, fits[-1].alignment if fits else None))
             shown = shown or views
         except RigError as error:
             fault = error
@@ -66,5 +65,5 @@ def calibrate(rig: Rig, pairs: Iterable[tuple[np.ndarray, np.ndarray]]) -> Calib
         f" baseline {alignment.lean_deg:.2f}° off the vertical."
     )
     halves = ((Alignment(), f"before: {before:.3f} deg"), (alignment, f"after: {after:.3f} deg"))
-    picture = np.vstack([_overlay(aligner, shown, *half) for half in halves])
+    picture = np.vstack([_overlay(finder, shown, *half) for half in halves])
     return Calibration(alignment.applied_to(rig), before, after, summary, picture)

@@ -72,7 +72,8 @@ def run(args: Namespace) -> None:
         viewers = [stack.enter_context(kind(path)) for kind, path in kinds if path]
         for frame, pair, time, _ in replay.results(_TRANSFORMS, bag.copy) if bag else replay.results():
             if bag:
-                for name, message in outputs_of(frame, pair, outputs, replay.settings, make_message):
+                base = replay.base_from_camera(pair)
+                for name, message in outputs_of(frame, pair, outputs, replay.settings, make_message, base):
                     bag.write(name if name.startswith("/") else f"/omnistereo/{name}", time, message)
             for show in viewers:
                 show(frame, pair.stamp)

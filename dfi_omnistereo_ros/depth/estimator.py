@@ -1,13 +1,11 @@
 """`DepthEstimator`: images → alignment → network → range → filters."""
 
-from functools import lru_cache
-
 import numpy as np
 
 from ..backends.selection import open_matcher
 from ..calibration.health import CameraWatch, check_images, check_same_size
 from ..files import PathLike
-from ..geometry.rectification import Pyramid, Rectifier, Views, views_of
+from ..geometry.rectification import Pyramid, Views, views_of
 from ..geometry.rig import Rig
 from ..geometry.sphere import FULL_SPHERE
 from ..settings import Filters, ScanSettings, check_limits
@@ -15,12 +13,13 @@ from .feed import Feed
 from .frame import Frame
 from .mask import read_mask
 from .matching import match
+from .odometry import Odometry
 from .pipeline import Pipeline
 from .resampling import resampler_for
 
 
 class DepthEstimator:
-    """Depth from one rig. It keeps the rig's alignment between frames, so use one per rig and thread.
+    """Depth from one rig. It follows the rig and its motion from pair to pair, so use one per rig and thread.
 
     `model` is `lite`, `small`, `helvipad`, a checkpoint's path, or `auto`: the best that runs in real time here.
     `iterations`, `resolution`, `filters` and `scan_settings` can be assigned between frames.
@@ -42,7 +41,7 @@ class DepthEstimator:
         check_limits("iterations", iterations or 0)
         check_limits("resolution", resolution)
         self.rig = rig
-        self._mask = read_mask(rig)
+        mask = read_mask(rig)
         self.matcher = open_matcher(model, str(device), precision, backend, compile)
         self.model = self.matcher.model
         self.device = self.matcher.device
@@ -54,20 +53,32 @@ class DepthEstimator:
         self.scan_settings = ScanSettings()
         self.warnings: list[str] = []  # about the cameras, from the last pair
         self._cameras = CameraWatch(rig)
-        self._feed = Feed(rig, self.conventions)
+        self._feed = Feed(rig, self.conventions, mask=mask)
         self.aligner = self._feed.aligner
-        self._pipeline = lru_cache(1)(self._build_pipeline)
+        self._pipeline = Pipeline(resampler_for(self.device), self.matcher, rig, mask)
 
-    def __call__(self, top: np.ndarray, bottom: np.ndarray) -> Frame:
-        """H × W × 3 uint8 RGB. Raises InputError for unusable images, and RigError while the rig is at fault."""
+    def __call__(self, top: np.ndarray, bottom: np.ndarray, stamp: float | None = None, skew: float = 0.0) -> Frame:
+        """H × W × 3 uint8 RGB. Raises InputError for unusable images, and RigError while the rig is at fault.
+
+        `stamp` is the bottom image's time in seconds, and `skew` is the top one's less that. Without stamps, pairs
+        count as 0.1 s apart, which affects only the velocity and the delay.
+        """
         views = self._views(top, bottom)
-        frame = self._pipeline(self._feed(views, self.resolution))(views, self.iterations, self.filters)
+        rectifier = self._feed(views, self.resolution, stamp, skew)
+        frame = self._pipeline(rectifier, views, self.iterations, self.filters)
         frame.scan_settings = self.scan_settings
+        frame.odometry = self._feed.odometry
         return frame
 
-    def inspect(self, top: np.ndarray, bottom: np.ndarray) -> None:
-        """Check the cameras and keep the alignment up to date, without computing depth."""
-        self.aligner.update(self._views(top, bottom))
+    def inspect(self, top: np.ndarray, bottom: np.ndarray, stamp: float | None = None, skew: float = 0.0) -> Odometry:
+        """Check the cameras, and follow the rig and its motion, without computing depth."""
+        self._feed.follow(self._views(top, bottom), stamp, skew)
+        return self._feed.odometry
+
+    @property
+    def delay(self) -> float | None:
+        """Seconds by which the top camera's stamps lag its exposures more than the bottom one's, once known."""
+        return self.aligner.delay
 
     def rectify(self, top: np.ndarray, bottom: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Check and align a pair, and return it as the network would see it."""
@@ -90,14 +101,11 @@ class DepthEstimator:
         low, high = self.rig.elevation_deg or FULL_SPHERE
         shape = (round(width * (high - low) / 360), width)
         blank = Pyramid(np.zeros((*shape, 3), np.uint8))
-        pipeline = self._pipeline(self._feed.rectifier(shape, self.resolution))
-        pipeline((blank, blank), self.iterations, self.filters).cloud(stride=2)
+        rectifier = self._feed.rectifier(shape, self.resolution)
+        self._pipeline(rectifier, (blank, blank), self.iterations, self.filters).cloud(stride=2)
 
     def _views(self, top: np.ndarray, bottom: np.ndarray) -> Views:
         check_images(top, bottom)
         views = views_of(self.rig, top, bottom)
         self.warnings = self._cameras.check(views) or []
         return views
-
-    def _build_pipeline(self, rectifier: Rectifier) -> Pipeline:
-        return Pipeline(resampler_for(rectifier, self.device), self.matcher, self.rig, self._mask)

@@ -2,38 +2,75 @@
 
 from functools import lru_cache, partial
 
+import numpy as np
+
 from ..calibration.aligner import Aligner
+from ..calibration.rig_filter import Timing
 from ..errors import RigError
 from ..geometry.alignment import Alignment
 from ..geometry.rectification import Rectifier, Views
 from ..geometry.rig import Rig
 from ..model.config import Conventions
+from .odometer import Odometer
+from .odometry import Odometry
+
+NOMINAL_PERIOD = 0.1  # seconds between pairs that come without stamps
+_LARGE_YAW_DEG = 5.0  # weights that want unaligned input learned on rigs that were off by less
 
 
 class Feed:
-    """A `lenient` feed is for data sets: it believes a calibrated rig, and refuses no pair."""
+    """A `lenient` feed is for data sets: its pairs are unrelated, it believes a calibrated rig, and it refuses none."""
 
-    def __init__(self, rig: Rig, conventions: Conventions, lenient: bool = False):
+    def __init__(self, rig: Rig, conventions: Conventions, lenient: bool = False, mask: np.ndarray | None = None):
         self.aligner = Aligner(rig)
-        self._rig = rig
+        self.odometer = Odometer(rig, mask)
+        self.time = 0.0
         self._conventions = conventions
         self._lenient = lenient
         self._aligns = not lenient or (conventions.align and rig.rotation_deg is None)
         self._rectifier = lru_cache(1)(partial(Rectifier, rig))
 
-    def __call__(self, views: Views, resolution: float = 1.0) -> Rectifier:
+    def __call__(
+        self, views: Views, resolution: float = 1.0, stamp: float | None = None, skew: float = 0.0
+    ) -> Rectifier:
         """The rectifier for this pair: the same one while nothing changes."""
         try:
             if self._aligns:
-                self.aligner.update(views)
+                self.follow(views, stamp, skew)
         except RigError:
             if not self._lenient:
                 raise
         return self.rectifier(views[1][0].shape[:2], resolution)
 
+    def follow(self, views: Views, stamp: float | None = None, skew: float = 0.0) -> None:
+        """Finds this pair's pose and the motion since the last, from which the aligner learns what is fixed."""
+        self.time = self.time + NOMINAL_PERIOD if stamp is None else stamp
+        observation = self.aligner.observe(views)
+        if self._lenient:
+            self.aligner.update(observation.fit)
+            return
+        odometer = self.odometer
+        odometer.locate(observation, self.time)
+        velocity = odometer.velocity
+        timing = None if velocity is None else Timing(velocity[:3], velocity[3:], odometer.interval, skew)
+        try:
+            odometer.remember(observation, self.aligner.update(observation.fit, timing, skew))
+        except RigError:  # a pair that leans too far for depth still shows the motion, and so the delay
+            if observation.fit:
+                odometer.remember(observation, self.aligner.with_length(observation.fit.alignment))
+            raise
+
+    @property
+    def odometry(self) -> Odometry:
+        """In the bottom camera's own frame."""
+        odometry = self.odometer.odometry
+        return odometry.of_frame(np.diag([1.0, -1, -1, 1])) if self.aligner.rig.bottom.upside_down else odometry
+
     def rectifier(self, shape: tuple[int, int], resolution: float = 1.0) -> Rectifier:
-        """For images of this height and width, under the last pair's alignment."""
+        """For images of this height and width, under the last pair's pose."""
         conventions = self._conventions
-        width = conventions.working_width(self._rig.grid(*shape).width, resolution)
-        alignment = self.aligner.alignment if conventions.align else None
-        return self._rectifier(shape, width, conventions.band_deg, alignment or Alignment())
+        pose = self.aligner.pose or Alignment()
+        if not conventions.align:
+            yaw = pose.rotation_deg[2]
+            pose = Alignment((0.0, 0.0, yaw if abs(yaw) > _LARGE_YAW_DEG else 0.0))
+        return self._rectifier(shape, conventions.working_width(shape[1], resolution), conventions.band_deg, pose)

@@ -13,6 +13,7 @@ from ..mapping.floor import Floor, find_floor
 from ..mapping.scan import laser_scan
 from ..settings import ScanSettings
 from .cloud import POINT
+from .odometry import Odometry
 
 
 class Maps(NamedTuple):
@@ -46,6 +47,7 @@ class Frame:
         self.grid = grid
         self.rig = rig
         self.scan_settings = scan_settings
+        self.odometry: Odometry | None = None
 
     @property
     def elevation_deg(self) -> tuple[float, float]:

@@ -1,26 +1,28 @@
 """Carrying out a rectification: with OpenCV on the CPU, or with PyTorch on the matcher's device."""
 
+from functools import lru_cache
 from typing import Protocol
 
-import cv2
 import numpy as np
 import torch
 import torch.nn.functional as F
 from torch import Tensor
 
-from ..geometry.rectification import Lookup, Rectifier, Resampler, Views
+from ..geometry.rectification import Rectifier, Views
+from ..geometry.warp import Lattice, Warp
 
 
-class PairResampler(Protocol):
-    rectifier: Rectifier
-    back: Lookup | None  # where each of the bottom camera's own pixels lies in the rectified image, if elsewhere
-
-    def rectify(self, views: Views) -> tuple[Tensor, Tensor, Tensor]:
+class Resampler(Protocol):
+    def rectify(self, rectifier: Rectifier, views: Views) -> tuple[Tensor, Tensor, Tensor]:
         """The rectified top and bottom image, and the bottom one in its own pixels: H × W × 3 uint8."""
         ...
 
-    def to_own_pixels(self, values: Tensor, nearest: bool = False) -> Tensor:
-        """A rectified H × W map as the bottom camera sees it."""
+    def pick(self, values: Tensor, warp: Warp) -> Tensor:
+        """The nearest pixels of an H × W map. Interpolating would put points between two surfaces."""
+        ...
+
+    def interpolate(self, nodes: np.ndarray, lattice: Lattice) -> Tensor:
+        """One value per node → one per pixel."""
         ...
 
 
@@ -30,62 +32,58 @@ def to_tensor(array: np.ndarray, device: torch.device | str = "cpu") -> Tensor:
 
 
 class OpenCvResampler:
-    def __init__(self, rectifier: Rectifier):
-        self.rectifier = rectifier
-        self.back = rectifier.way_back() if rectifier.moves_bottom else None
+    def rectify(self, rectifier: Rectifier, views: Views) -> tuple[Tensor, Tensor, Tensor]:
+        top, bottom = rectifier(views)
+        own = rectifier.resample(views[1][rectifier.level], rectifier.own_view) if rectifier.moves_bottom else bottom
+        return to_tensor(top), to_tensor(bottom), to_tensor(own.copy())  # the caller may reuse its buffer
 
-    def rectify(self, views: Views) -> tuple[Tensor, Tensor, Tensor]:
-        top, bottom = self.rectifier(views)
-        colour = self.rectifier.own_view(views[1]) if self.back else bottom.copy()  # the caller may reuse its buffer
-        return to_tensor(top), to_tensor(bottom), to_tensor(colour)
+    def pick(self, values: Tensor, warp: Warp) -> Tensor:
+        return torch.from_numpy(warp(values.numpy(), nearest=True))
 
-    def to_own_pixels(self, values: Tensor, nearest: bool = False) -> Tensor:
-        if not self.back:
-            return values
-        interpolation = cv2.INTER_NEAREST if nearest else cv2.INTER_LINEAR
-        return to_tensor(cv2.remap(values.numpy(), *self.back[:2], interpolation, borderMode=cv2.BORDER_WRAP))
+    def interpolate(self, nodes: np.ndarray, lattice: Lattice) -> Tensor:
+        return torch.from_numpy(lattice.interpolate(nodes))
 
 
 class TorchResampler:
-    def __init__(self, rectifier: Rectifier, device: torch.device):
-        self.rectifier = rectifier
-        self.back = rectifier.way_back() if rectifier.moves_bottom else None
+    """Only the images and the warps' nodes are uploaded, so a new pose costs the device next to nothing."""
+
+    def __init__(self, device: torch.device):
         self._device = device
-        resamplers = (rectifier.top, rectifier.bottom, rectifier.own_view)
-        self._grids = {one: self._sampling_grid(one.lookup, one.size) for one in resamplers if not one.crop}
-        self._back_grid = self._sampling_grid(self.back, self.back.rows.shape) if self.back else None
+        self._sampling_grid = lru_cache(4)(self._make_sampling_grid)
 
-    def rectify(self, views: Views) -> tuple[Tensor, Tensor, Tensor]:
-        top, bottom = (to_tensor(view[0], self._device) for view in views)
-        rectified = self._resample(bottom, self.rectifier.bottom)
-        colour = self._resample(bottom, self.rectifier.own_view) if self.back else rectified
-        return self._resample(top, self.rectifier.top), rectified, colour
+    def rectify(self, rectifier: Rectifier, views: Views) -> tuple[Tensor, Tensor, Tensor]:
+        top, bottom = (self._planes(view[0], rectifier) for view in views)
+        rectified = self._resample(bottom, rectifier.bottom)
+        own = self._resample(bottom, rectifier.own_view) if rectifier.moves_bottom else rectified
+        return self._resample(top, rectifier.top), rectified, own
 
-    def to_own_pixels(self, values: Tensor, nearest: bool = False) -> Tensor:
-        if self._back_grid is None:
-            return values
-        return _sample(values[None], self._back_grid, "nearest" if nearest else "bilinear")[0]
+    def pick(self, values: Tensor, warp: Warp) -> Tensor:
+        return self._sample(values[None], warp, "nearest")[0]
 
-    def _sampling_grid(self, lookup: Lookup, size: tuple[int, ...]) -> Tensor:
-        """For `_sample`, which adds a wrapped column on each side."""
-        x = (to_tensor(lookup.columns, self._device) + 1.5) / (size[1] + 2)
-        y = (to_tensor(lookup.rows, self._device) + 0.5) / size[0]
-        return torch.stack([x, y], dim=-1)[None] * 2 - 1
+    def interpolate(self, nodes: np.ndarray, lattice: Lattice) -> Tensor:
+        values = to_tensor(nodes, self._device)[None, None]
+        return F.interpolate(values, scale_factor=lattice.step, mode="bilinear")[0, 0][lattice.pixels]
 
-    def _resample(self, image: Tensor, resampler: Resampler) -> Tensor:
-        if resampler.crop and not resampler.level:
-            return image[resampler.crop]
-        planes = image.permute(2, 0, 1).float()
-        if resampler.level:
-            planes = F.adaptive_avg_pool2d(planes, resampler.size)
-        planes = planes[:, resampler.crop] if resampler.crop else _sample(planes, self._grids[resampler], "bilinear")
+    def _planes(self, image: np.ndarray, rectifier: Rectifier) -> Tensor:
+        planes = to_tensor(image, self._device).permute(2, 0, 1).float()
+        size = (rectifier.source.height, rectifier.source.width)
+        return F.adaptive_avg_pool2d(planes, size) if rectifier.level else planes
+
+    def _resample(self, planes: Tensor, how: Warp | slice) -> Tensor:
+        planes = planes[:, how] if isinstance(how, slice) else self._sample(planes, how, "bilinear")
         return planes.permute(1, 2, 0).round().to(torch.uint8, memory_format=torch.contiguous_format)
 
+    def _sample(self, planes: Tensor, warp: Warp, mode: str) -> Tensor:
+        wrapped = F.pad(planes, (1, 1), "circular")
+        return F.grid_sample(wrapped[None], self._sampling_grid(warp), mode, "border", align_corners=False)[0]
 
-def _sample(planes: Tensor, grid: Tensor, mode: str) -> Tensor:
-    wrapped = F.pad(planes, (1, 1), "circular")
-    return F.grid_sample(wrapped[None], grid, mode, padding_mode="border", align_corners=False)[0]
+    def _make_sampling_grid(self, warp: Warp) -> Tensor:
+        """For `_sample`, which adds a wrapped column on each side."""
+        source = warp.source
+        x = (self.interpolate(warp.node_columns, warp.lattice) % source.width + 1.5) / (source.width + 2)
+        y = (self.interpolate(warp.node_rows, warp.lattice) + 0.5) / source.height
+        return torch.stack([x, y], dim=-1)[None] * 2 - 1
 
 
-def resampler_for(rectifier: Rectifier, device: torch.device) -> PairResampler:
-    return OpenCvResampler(rectifier) if device.type == "cpu" else TorchResampler(rectifier, device)
+def resampler_for(device: torch.device) -> Resampler:
+    return OpenCvResampler() if device.type == "cpu" else TorchResampler(device)

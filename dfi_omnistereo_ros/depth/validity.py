@@ -1,22 +1,13 @@
 """Which pixels are valid. The others are NaN: unknown, never free space."""
 
-import numpy as np
 import torch
 import torch.nn.functional as F
 from torch import Tensor
 
-from ..geometry.rectification import Resampler
-from ..geometry.sphere import Grid
 from ..settings import Filters
 
 _MIN_DISPARITY_PX = 1.0  # below this, as towards the poles, range is mostly noise
 _SEARCH_MARGIN_PX = 5.0  # a match at the end of the search may lie beyond it
-
-
-def rows_in_view(top: Resampler, grid: Grid) -> tuple[np.ndarray, np.ndarray]:
-    """Per column of the rectified top image, the first and the last row that the camera really saw."""
-    inside = np.ones((grid.height, grid.width), bool) if top.crop else top.lookup.inside
-    return inside.argmax(0).astype(np.float32), (grid.height - 1 - inside[::-1].argmax(0)).astype(np.float32)
 
 
 def _spread(disparity: Tensor) -> Tensor:

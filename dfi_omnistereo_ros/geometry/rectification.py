@@ -1,4 +1,4 @@
-"""One resampling from a camera's image to the rectified panorama: scale, crop, unwrapping and alignment."""
+"""Rectification: bringing both panoramas to one grid, on which the two views of a point share a column."""
 
 from functools import cached_property
 from typing import NamedTuple
@@ -7,12 +7,14 @@ import cv2
 import numpy as np
 
 from ..errors import InputError
-from .alignment import Alignment, Matches
+from .alignment import UP, Alignment, Matches
 from .panoramas import panoramas
 from .rig import Camera, Rig
-from .sphere import Grid, direction
+from .sphere import Grid, angles, direction
+from .warp import Warp, lattice_of
 
-_UPSIDE_DOWN = np.diag([1.0, -1.0, -1.0])
+_UPSIDE_DOWN = np.array([1, -1, -1], np.float32)
+_FITTED_DISPARITIES = np.radians([0.5, 9.0]).tolist()
 
 
 class Pyramid:
@@ -77,68 +79,149 @@ def upright(grid: Grid, camera: Camera) -> Grid:
     return Grid(grid.height, grid.width, (-grid.band_deg[1], -grid.band_deg[0])) if camera.upside_down else grid
 
 
-def _turned(grid: Grid, matrix: np.ndarray) -> np.ndarray:
-    return cv2.transform(grid.rays(), matrix)
-
-
-class Resampler:
-    """Makes the panorama `grid` from one camera's images. `frame` turns its rays into the camera's own frame."""
-
-    def __init__(self, camera: Camera, shape: tuple[int, int], source: Grid, grid: Grid, frame: np.ndarray):
-        self._camera, self._shape, self._source, self._grid, self._frame = camera, shape, source, grid, frame
-        self.level = max(0, int(np.log2(source.width / grid.width) + 1e-6))  # halvings first, or it would alias
-        self.size = (shape[0] >> self.level, shape[1] >> self.level)
-        first = (source.band_deg[1] - grid.band_deg[1]) / grid.row_deg
-        same_pixels = self.size[1] == grid.width and self.size[0] == round(
-            source.height * source.row_deg / grid.row_deg
-        )
-        plain = same_pixels and np.array_equal(frame, np.eye(3)) and abs(first - round(first)) < 1e-3
-        self.crop = slice(round(first), round(first) + grid.height) if plain else None  # where no resampling is needed
-
-    @cached_property
-    def lookup(self) -> Lookup:
-        full_size = self._source.pixel(_turned(self._grid, self._frame))
-        rows, columns = (
-            (x + 0.5) * (n / whole) - 0.5 for x, n, whole in zip(full_size, self.size, self._shape, strict=True)
-        )
-        return Lookup.within(rows, columns, self.size[0])
-
-    def __call__(self, image: Pyramid) -> np.ndarray:
-        if self.crop:
-            return image[self.level][self.crop]
-        return cv2.remap(image[self.level], *self.lookup[:2], cv2.INTER_LINEAR, borderMode=cv2.BORDER_WRAP)
+def turned_upright(rays: np.ndarray, camera: Camera) -> np.ndarray:
+    """… × 3 vectors from a camera's own frame to its upright one, or back."""
+    return rays * _UPSIDE_DOWN if camera.upside_down else rays
 
 
 class Rectifier:
-    """Brings both images to `grid`, in which matches share a column. `output` is the bottom camera's own pixels."""
+    """For one image size and one pose of the top camera. It is cheap enough to make anew for every pair.
+
+    Each column of `grid` is an epipolar plane: the one through the baseline and the column's azimuth on the horizon.
+    Each row keeps its elevation in the bottom camera. So a baseline that leans only shifts the bottom image's pixels
+    sideways: the horizon stays level, and no part of the band is lost. `output` is the bottom camera's own pixels.
+    """
 
     def __init__(
         self, rig: Rig, shape: tuple[int, int], width: int, band_deg: tuple[float, float], alignment: Alignment
     ):
-        self.alignment, self.shape, source = alignment, shape, rig.grid(*shape)
-        self.grid = working_grid(upright(source, rig.bottom), width, band_deg)
+        self.rig = rig
+        self.alignment = alignment
+        self.shape = shape
+        full_size = rig.grid(*shape)
+        self.grid = working_grid(upright(full_size, rig.bottom), width, band_deg)
         self.output = upright(self.grid, rig.bottom)
-        cameras = (rig.top, rig.bottom)
-        frames = [
-            _UPSIDE_DOWN @ m if camera.upside_down else m for camera, m in zip(cameras, alignment.frames, strict=True)
-        ]
-        self.top, self.bottom = (
-            Resampler(c, shape, source, self.grid, m) for c, m in zip(cameras, frames, strict=True)
-        )
-        self.bottom_frame = frames[1]
-        self.moves_bottom = not np.array_equal(frames[1], np.eye(3))
-        self.own_view = (
-            Resampler(rig.bottom, shape, source, self.output, np.eye(3)) if self.moves_bottom else self.bottom
-        )
+        self.level = max(0, int(np.log2(full_size.width / width) + 1e-6))  # halvings first, or it would alias
+        self.source = Grid(shape[0] >> self.level, shape[1] >> self.level, full_size.band_deg)
+        self.lattice = lattice_of(self.grid)
+        self.leans = alignment.direction != UP
+        self.moves_bottom = self.leans or rig.bottom.upside_down
 
     def __call__(self, views: Views) -> tuple[np.ndarray, np.ndarray]:
-        return self.top(views[0]), self.bottom(views[1])
+        return self.resample(views[0][self.level], self.top), self.resample(views[1][self.level], self.bottom)
 
-    def way_back(self) -> Lookup:
-        """Where each `output` pixel lies in `grid`."""
-        return Lookup.within(*self.grid.pixel(_turned(self.output, self.bottom_frame.T)), self.grid.height)
+    def resample(self, image: np.ndarray, how: Warp | slice) -> np.ndarray:
+        """`image` has the size of `source`, and `how` is `top`, `bottom` or `own_view`."""
+        return image[how] if isinstance(how, slice) else how(image)
+
+    @cached_property
+    def top(self) -> Warp | slice:
+        """A slice of rows stands for a warp that would only crop."""
+        turns = any(self.alignment.rotation_deg) or self.rig.top.upside_down
+        if not (turns or self.moves_bottom):
+            return self.own_view
+        rays = cv2.transform(self.node_rays, self.alignment.matrix.T)
+        return Warp(self.lattice, turned_upright(rays, self.rig.top), self.source)
+
+    @cached_property
+    def bottom(self) -> Warp | slice:
+        if not self.moves_bottom:
+            return self.own_view
+        return Warp(self.lattice, turned_upright(self.node_rays, self.rig.bottom), self.source)
+
+    @cached_property
+    def own_view(self) -> Warp | slice:
+        """From the bottom image to `output`."""
+        source = self.source
+        output = self.output
+        first = (source.band_deg[1] - output.band_deg[1]) / output.row_deg
+        same_pixels = source.width == output.width and np.isclose(source.row_deg, output.row_deg, rtol=1e-6)
+        if same_pixels and abs(first - round(first)) < 1e-3:
+            return slice(round(first), round(first) + output.height)
+        lattice = lattice_of(output)
+        return Warp(lattice, lattice.rays, source)
+
+    @cached_property
+    def back(self) -> Warp | None:
+        """From `grid` to `output`, unless they are the same pixels."""
+        if not self.moves_bottom:
+            return None
+        lattice = lattice_of(self.output)
+        return Warp(lattice, self._unsheared(turned_upright(lattice.rays, self.rig.bottom)), self.grid)
+
+    @cached_property
+    def node_rays(self) -> np.ndarray:
+        """Where the lattice's nodes look, in the bottom camera's upright frame."""
+        return self._rays(self.lattice.elevation, self.lattice.azimuth) if self.leans else self.lattice.rays
+
+    def rays(self, positions: np.ndarray) -> np.ndarray:
+        """… × 2 (column, row) on `grid` → … × 3 rays in the bottom camera's upright frame."""
+        return self._rays(self.grid.elevation(positions[..., 1]), self.grid.azimuth(positions[..., 0]))
+
+    def positions(self, rays: np.ndarray) -> np.ndarray:
+        """The inverse of `rays`. They need not have unit length."""
+        rows, columns = self.grid.pixel(self._unsheared(rays))
+        return np.stack([columns, rows], axis=-1).astype(np.float32)
 
     def matches(self, top: np.ndarray, bottom: np.ndarray) -> Matches:
         """N × 2 (column, row) positions in the rectified images → rays in each camera's upright frame."""
-        rays = (direction(self.grid.elevation(xy[:, 1]), self.grid.azimuth(xy[:, 0])) for xy in (top, bottom))
-        return Matches(*(ray @ frame.T for ray, frame in zip(rays, self.alignment.frames, strict=True)))
+        return Matches(self.rays(top) @ self.alignment.matrix, self.rays(bottom))
+
+    def rows_in_view(self) -> tuple[np.ndarray, np.ndarray]:
+        """Per column of the rectified top image, the first and the last row that the camera really saw."""
+        last_row = self.grid.height - 1
+        if isinstance(self.top, slice) or self.top.inside is None:
+            return np.zeros(self.grid.width, np.float32), np.full(self.grid.width, last_row, np.float32)
+        inside = self.top.inside
+        return inside.argmax(0).astype(np.float32), (last_row - inside[::-1].argmax(0)).astype(np.float32)
+
+    def disparity(self, ranges: np.ndarray, legacy: bool = False) -> np.ndarray:
+        """Radians, for a range at each pixel of `grid`."""
+        gain, offset = (self.lattice.interpolate(term) if self.leans else term for term in self.range_terms(legacy))
+        return np.arctan2(gain, ranges - offset)
+
+    def range_terms(self, legacy: bool = False) -> tuple[np.ndarray, np.ndarray]:
+        """`gain` and `offset` of range = gain / tan(disparity) + offset, in metres. Legacy labels negate the offset.
+
+        For an upright baseline they are exact, with one value per row. For one that leans they are fitted through two
+        disparities, with one value per node.
+        """
+        length = self.rig.baseline * self.alignment.length
+        sign = -1 if legacy else 1
+        if not self.leans:
+            return length * np.cos(self.grid.elevations), sign * length * np.sin(self.grid.elevations)
+        small, large = _FITTED_DISPARITIES
+        far = self._exact_range(small)
+        near = self._exact_range(large)
+        gain = (far - near) / float(1 / np.tan(small) - 1 / np.tan(large))
+        return length * gain, sign * length * (near - gain / float(np.tan(large)))
+
+    def _exact_range(self, disparity: float) -> np.ndarray:
+        """In baselines, at each node: the sine rule within its epipolar plane."""
+        x, y, z = self.alignment.direction
+        azimuth = self.lattice.azimuth
+        stretch = np.hypot(1, self._sideways_slope(azimuth))
+        bottom, top = (
+            np.arcsin((stretch * np.sin(elevation)).clip(-1, 1))
+            for elevation in (self.lattice.elevation, self.lattice.elevation - disparity)
+        )
+        outward = x * np.cos(azimuth) + y * np.sin(azimuth)
+        return (z * stretch * np.cos(top) - outward * np.sin(top)) / np.sin(bottom - top).clip(min=1e-4)
+
+    def _sideways_slope(self, azimuth: np.ndarray) -> np.ndarray:
+        """How far the epipolar plane of an azimuth leans to the left, per unit of height."""
+        x, y, z = self.alignment.direction
+        return (y * np.cos(azimuth) - x * np.sin(azimuth)) / z
+
+    def _rays(self, elevation: np.ndarray, azimuth: np.ndarray) -> np.ndarray:
+        shift = np.arcsin((np.tan(elevation) * self._sideways_slope(azimuth)).clip(-1, 1))
+        return direction(elevation, azimuth + shift)
+
+    def _unsheared(self, rays: np.ndarray) -> np.ndarray:
+        """The directions that `grid` gives to the pixels where these rays are seen."""
+        if not self.leans:
+            return rays
+        x, y, z = self.alignment.direction
+        height = rays[..., 2]
+        azimuth = np.arctan2(rays[..., 1] - height * (y / z), rays[..., 0] - height * (x / z))
+        return direction(angles(rays)[0], azimuth)

@@ -14,7 +14,8 @@ from ..viz.pictures import depth_picture
 IMAGE, COMPRESSED, CLOUD, SCAN = (
     f"sensor_msgs/msg/{name}" for name in ("Image", "CompressedImage", "PointCloud2", "LaserScan")
 )
-OUTPUTS = dict.fromkeys(OUTPUT_NAMES, IMAGE) | {"points": CLOUD, "scan": SCAN}
+ODOMETRY = "nav_msgs/msg/Odometry"
+OUTPUTS = dict.fromkeys(OUTPUT_NAMES, IMAGE) | {"points": CLOUD, "scan": SCAN, "odom": ODOMETRY}
 DEFAULT_FRAME = "omnistereo"  # where the driver leaves its frame empty
 _FLOAT32 = 7  # PointField.FLOAT32; by custom `rgb` is declared as one too
 
@@ -74,7 +75,7 @@ class Messages:
         )
 
     def output(self, name: str, frame: Frame, settings: Settings) -> Any:
-        """One of OUTPUTS."""
+        """One of OUTPUTS, other than the odometry."""
         if name == "points":
             points = frame.cloud(settings.cloud_stride, settings.cloud_max_range)
             if settings.cloud_organized:

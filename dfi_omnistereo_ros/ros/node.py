@@ -10,12 +10,12 @@ from rclpy.clock import Clock, ClockType
 from rclpy.node import Node
 from rclpy.qos_overriding_options import QoSOverridingOptions
 
-from ..depth.configuration import apply_live_settings, make_estimator
+from ..depth.configuration import make_estimator
 from ..errors import InputError
 from ..messages.conversion import OUTPUTS
 from ..messages.decoding import stamp_of
-from ..messages.pairing import BOTTOM, Pair, Pairer
-from ..messages.processor import images_of, offer, outputs_of
+from ..messages.pairing import BOTTOM, Pair
+from ..messages.processor import Processor, outputs_of
 from .camera_input import CameraInput
 from .intake import LARGE_BYTES, Intake
 from .log import WarningLog
@@ -36,7 +36,8 @@ class OmniStereoNode(Node):
         self.parameters = Parameters(self)
         self.log = WarningLog(self.get_logger())
         self.status = Status()
-        self._pairer = Pairer[Any](0)
+        self._processor = Processor(self.parameters.settings)
+        self._pairer = self._processor.pairer
         self._newest: Callable[[], None] | None = None  # the job for the newest pair, until the worker has it
         self._elevation_deg = ""
         self._hand_over_guard = self.create_guard_condition(self._hand_over)
@@ -50,7 +51,7 @@ class OmniStereoNode(Node):
         return estimator
 
     def start(self, estimator: "DepthEstimator") -> None:
-        self._estimator = estimator
+        self._estimator = self._processor.estimator = estimator
         overridable = QoSOverridingOptions.with_default_policies()
         self._outputs = {  # reliable, which suits both kinds of listener
             name: self.create_publisher(message_class(typename), f"~/{name}", 2, qos_overriding_options=overridable)
@@ -86,7 +87,8 @@ class OmniStereoNode(Node):
         self.status.count_frame(camera, unread)
         if camera == BOTTOM:
             self.status.superseded += unread
-        for pair in offer(self._pairer, camera, message, self.parameters.settings):
+        self._processor.settings = self.parameters.settings
+        for pair in self._processor.offer(camera, message, self.get_clock().now().nanoseconds):
             self.status.count_pair()
             self.status.superseded += self._newest is not None
             is_raw = all(hasattr(image, "encoding") for image in (pair.top, pair.bottom))  # video must never wait
@@ -115,14 +117,14 @@ class OmniStereoNode(Node):
         wanted = [name for name, publisher in self._outputs.items() if publisher.get_subscription_count()]
         self.status.has_listener = bool(wanted)
         if wanted:
-            frame = apply_live_settings(settings, self._estimator)(*images_of(pair))
+            frame = self._processor.depth(pair)
             for name, message in outputs_of(frame, pair, wanted, settings, make_message):
                 self._outputs[name].publish(message)
             self._elevation_deg = "{:g} {:g}".format(*frame.elevation_deg)
             self.status.outputs.tick()
             self.status.latencies.append(time.monotonic() - arrival)
         else:
-            self._estimator.inspect(*images_of(pair))
+            self._processor.inspect(pair)
         self.status.fault = ""
         for warning in self._estimator.warnings:
             self.log.warn(warning)

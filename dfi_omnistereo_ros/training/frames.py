@@ -6,8 +6,7 @@ from tqdm import tqdm
 
 from ..datasets.folders import Helvipad, OwnFolder
 from ..depth.feed import Feed
-from ..geometry.rectification import Lookup, Pyramid
-from ..geometry.sphere import disparity_from_range
+from ..geometry.rectification import Lookup, Pyramid, turned_upright
 from ..model.config import Conventions
 from .recipe import Data
 from .samples import Batch, epoch_order, random_crop, single
@@ -42,11 +41,11 @@ class FrameSamples:
         rectifier = self._feed(views)
         grid = rectifier.grid
         rig = self._frames.rig
-        rays = grid.rays() @ rectifier.bottom_frame.T.astype(np.float32)
+        rays = turned_upright(rectifier.rays(np.indices((grid.width, grid.height)).T), rig.bottom)
         where = Lookup.within(*rig.grid(*pair.bottom.shape[:2]).pixel(rays), len(pair.dense.depth))
         depth, degrees = (cv2.remap(x, *where[:2], cv2.INTER_NEAREST, borderMode=cv2.BORDER_WRAP) for x in pair.dense)
-        if rectifier.moves_bottom:  # range survives a rotation; disparity has to be worked out again
-            degrees = np.degrees(disparity_from_range(depth, grid.elevations, rig.baseline, self._frames.legacy))
+        if rectifier.moves_bottom:  # range survives a resampling; disparity has to be worked out again
+            degrees = np.degrees(rectifier.disparity(depth, self._frames.legacy))
         label = np.where(where.inside, degrees / grid.row_deg, np.nan).astype(np.float32)
         top, bottom = rectifier(views)
         return random_crop(single(top, bottom, label, grid.elevations), self._crop, self._seed, index)

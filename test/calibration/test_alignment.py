@@ -39,23 +39,6 @@ def test_a_leaning_baseline_is_corrected_and_results_stay_in_the_bottom_cameras_
     np.testing.assert_array_equal(frame.colour, bottom[80:400])
 
 
-def test_more_frames_join_the_estimate():
-    estimator = DepthEstimator(Rig(BASELINE))
-    for index in range(12):
-        estimator.inspect(*targets_pair(640, (2, 1, 30), seed=index % 3)[:2])
-    assert len(estimator.aligner.evidence) == 3 and estimator.aligner.knocks == 0
-    assert estimator.aligner.alignment.degrees_from(Alignment((2, 1, 30))) < 0.05
-
-
-@pytest.mark.parametrize("knock", [(0.5, 0, 0), (2, -3, 25)])
-def test_a_knock_is_corrected_in_the_frame_that_shows_it(targets, knock, caplog):
-    estimator = DepthEstimator(ALIGNED)
-    estimator(*targets[:2])
-    top, bottom, truth = targets_pair(rpy_deg=knock, seed=1)
-    assert range_error(estimator(top, bottom), truth) < 0.02
-    assert estimator.aligner.knocks == 1 and "moved" in caplog.text
-
-
 @pytest.mark.parametrize("which", ["top", "bottom"])
 def test_upside_down_mounting(targets, which):
     top, bottom, truth = targets

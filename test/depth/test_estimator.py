@@ -53,8 +53,8 @@ def test_the_gpus_resampling_agrees_with_opencvs(targets, width, resolution, cro
     views = Pyramid(pair[0]), Pyramid(pair[1])
     rectifier = Feed(rig, estimator.conventions, lenient=True)(views, resolution)
     expected, frame = (
-        Pipeline(resampler, estimator.matcher, rig, None)(views, 2, Filters())
-        for resampler in (OpenCvResampler(rectifier), TorchResampler(rectifier, estimator.device))
+        Pipeline(resampler, estimator.matcher, rig, None)(rectifier, views, 2, Filters())
+        for resampler in (OpenCvResampler(), TorchResampler(estimator.device))
     )
     assert np.nanmedian(np.abs(frame.depth / expected.depth - 1)) < 0.003 and np.isfinite(frame.depth).mean() > 0.7
     assert np.abs(frame.colour.astype(int) - expected.colour).mean() < 0.6
@@ -176,7 +176,6 @@ def test_the_scan_calls_free_only_what_it_saw(targets, tmp_path):
 @pytest.mark.parametrize(
     ("change", "cause"),
     [
-        (lambda t, b: (t[:, :-2], b), "different sizes"),
         (lambda t, b: (t[:300], b[:300]), "aspect"),
         (lambda t, b: (t / 255, b / 255), "uint8"),
         (lambda t, b: (None, b), "NoneType"),

@@ -1,0 +1,94 @@
+"""Smooth maps between panoramas. They are computed at a few nodes and interpolated, which is cheap in every frame."""
+
+from functools import cached_property, lru_cache
+
+import cv2
+import numpy as np
+
+from .sphere import Grid, direction
+
+_NODES_PER_TURN = 240  # 1.5° apart, which keeps the interpolation within 0.05 pixels of 1920
+_SEAM_PX = 32
+
+
+class Lattice:
+    """Nodes at the centres of square blocks of a grid's pixels, with one more ring of them all round."""
+
+    def __init__(self, grid: Grid):
+        self.grid = grid
+        self.step = max(1, grid.width // _NODES_PER_TURN)
+        self.elevation = grid.elevation(self._nodes(grid.height))[:, None].astype(np.float32)
+        self.azimuth = grid.azimuth(self._nodes(grid.width)).astype(np.float32)
+        self.rays = direction(self.elevation, self.azimuth)
+
+    def _nodes(self, pixels: int) -> np.ndarray:
+        blocks = -(-pixels // self.step)
+        return (np.arange(-1, blocks + 1) + 0.5) * self.step - 0.5
+
+    @property
+    def pixels(self) -> tuple[slice, slice]:
+        """Where the grid lies in node values that were enlarged by `step`."""
+        return np.s_[self.step : self.step + self.grid.height, self.step : self.step + self.grid.width]
+
+    def interpolate(self, values: np.ndarray) -> np.ndarray:
+        """One value per node → one per pixel."""
+        return cv2.resize(values, None, fx=self.step, fy=self.step)[self.pixels]
+
+
+lattice_of = lru_cache(8)(Lattice)
+
+
+class Warp:
+    """Makes the lattice's grid from an image of `source`. `rays` are where the nodes look, in the source's frame."""
+
+    def __init__(self, lattice: Lattice, rays: np.ndarray, source: Grid):
+        self.lattice = lattice
+        self.source = source
+        self.node_rows, columns = source.pixel(rays)
+        self.node_columns = _unwrapped(columns, source.width)
+
+    @cached_property
+    def inside(self) -> np.ndarray | None:
+        """Which pixels lie within the source's rows; None if all do."""
+        if self._stays_inside:
+            return None
+        rows = self.lattice.interpolate(self.node_rows)
+        return (rows >= -0.501) & (rows <= self.source.height - 0.499)
+
+    @cached_property
+    def _stays_inside(self) -> bool:
+        return bool(self.node_rows.min() >= 0 and self.node_rows.max() <= self.source.height - 1)
+
+    @cached_property
+    def _maps(self) -> tuple[np.ndarray, np.ndarray]:
+        height, width = self.source.height, self.source.width
+        columns = self.lattice.interpolate(self.node_columns)
+        rows = self.lattice.interpolate(self.node_rows)
+        if self.node_columns.min() < -_SEAM_PX or self.node_columns.max() > width + _SEAM_PX:
+            # OpenCV would wrap these by itself, but one pixel at a time.
+            turns = columns * np.float32(1 / width)
+            np.floor(turns, out=turns)
+            columns = cv2.scaleAdd(turns, -width, columns)
+        if not self._stays_inside:
+            rows.clip(0, height - 1, out=rows)
+        return columns, rows
+
+    def __call__(self, image: np.ndarray, nearest: bool = False) -> np.ndarray:
+        if image.ndim == 3 and not nearest:  # four channels are a third faster than three
+            padded = cv2.cvtColor(image, cv2.COLOR_RGB2RGBA)
+            return cv2.cvtColor(self._remap(padded, cv2.INTER_LINEAR), cv2.COLOR_RGBA2RGB)
+        return self._remap(image, cv2.INTER_NEAREST if nearest else cv2.INTER_LINEAR)
+
+    def _remap(self, image: np.ndarray, interpolation: int) -> np.ndarray:
+        return cv2.remap(image, *self._maps, interpolation, borderMode=cv2.BORDER_WRAP)
+
+
+def _unwrapped(columns: np.ndarray, width: int) -> np.ndarray:
+    """Without the jump at the seam, across which nothing can be interpolated."""
+    steps = np.empty_like(columns)
+    steps[:, 1:] = np.diff(columns, axis=1)
+    steps[:, 0] = np.diff(columns[:, 0], prepend=columns[0, 0])
+    jumps = np.rint(steps / width)
+    jumps[:, 0] = jumps[:, 0].cumsum()
+    columns = columns - width * jumps.cumsum(axis=1)
+    return columns - width * np.floor(columns.mean() / width)
