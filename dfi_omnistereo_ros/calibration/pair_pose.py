@@ -147,11 +147,11 @@ def _quick_fit(rectifier: Rectifier, top: np.ndarray, bottom: np.ndarray, corner
 
 
 def _fit_from_nothing(matches: Matches, scale: float) -> Fit:
-    turned = fit(matches, rough_rotation(matches), scale, lean=False).alignment
-    best = fit(matches, turned, scale)
-    if len(best.inliers.top) < 0.5 * len(matches.top):  # a moving robot's baseline may lie far from the vertical
+    rough = rough_rotation(matches)
+    best = fit(matches, fit(matches, rough, scale, lean=False).alignment, scale)
+    if len(best.inliers.top) < 0.7 * len(matches.top):  # a moving robot's baseline may lie far from the vertical
         for bearing in np.arange(6) * np.pi / 3:
-            leaning = replace(turned, direction=(0.8 * np.cos(bearing), 0.8 * np.sin(bearing), 0.6))
+            leaning = replace(rough, direction=(np.cos(bearing), np.sin(bearing), 0.5))
             other = fit(matches, leaning, scale)
             if len(other.inliers.top) > 1.2 * len(best.inliers.top):
                 best = other
