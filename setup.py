@@ -66,7 +66,7 @@ setup(
     extras_require={
         **EXTRAS,
         "all": sorted({requirement for extra in EXTRAS.values() for requirement in extra}),
-        "test": ["pytest", f"small-gicp; {BEFORE_3_15}", "kiss-icp; python_version < '3.14'"],
+        "test": ["pytest>=8.4", "setuptools", f"small-gicp; {BEFORE_3_15}", "kiss-icp; python_version < '3.14'"],
         "lint": ["ruff", "mypy", "import-linter", "types-PyYAML"],
         "ros-wheels": [f"{wheel}; {X86_LINUX} and {BEFORE_3_15}" for wheel in ROS_WHEELS],
     },
