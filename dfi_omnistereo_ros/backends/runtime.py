@@ -6,7 +6,7 @@ import torch
 import torch.nn.functional as F
 
 from ..errors import InputError
-from ..model.processor import bfloat16_is_fast
+from ..model.onednn import has_bfloat16
 
 _DTYPES = {"fp32": torch.float32, "bf16": torch.bfloat16, "fp16": torch.float16}
 
@@ -49,4 +49,4 @@ def choose_dtype(precision: str, device: torch.device, training: bool = False) -
         raise InputError(f"the precision must be auto, {', '.join(_DTYPES)}, not {precision!r}")
     if device.type == "cuda":
         return torch.bfloat16 if training and torch.cuda.is_bf16_supported(False) else torch.float16
-    return torch.bfloat16 if bfloat16_is_fast() else torch.float32
+    return torch.bfloat16 if has_bfloat16() else torch.float32

@@ -84,12 +84,9 @@ def _build(
         if precision == "auto" and device.type == "cpu":
             dtype = torch.float32
         return OnnxMatcher(network, model, device, dtype, backend)
-    network = network.frozen(device, dtype)
     if device.type == "cuda":
-        return CudaMatcher(network, model, compile)
-    if precision == "auto":
-        network.speed_up_on_cpu()
-    return TorchMatcher(network, model)
+        return CudaMatcher(network.frozen(device, dtype), model, compile)
+    return TorchMatcher(network.frozen_for_cpu(dtype, int8=precision == "auto"), model)
 
 
 def fastest(candidates: Mapping[str, Callable[[], Matcher]], size: tuple[int, int]) -> Matcher:

@@ -33,11 +33,10 @@ class TorchMatcher:
     backend = "torch"
 
     def __init__(self, network: StereoNetwork, model: str = ""):
-        weight = next(network.parameters())
         self.network = network
         self.model = model
-        self.device = weight.device
-        self.dtype = weight.dtype
+        self.device = next(network.parameters()).device
+        self.dtype = network.dtype
         self.config = network.config
         self.conventions = network.conventions
 

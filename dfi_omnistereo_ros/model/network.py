@@ -81,8 +81,14 @@ class StereoNetwork[Config: NetworkConfig](nn.Module, ABC):
                 module.fold()
         return self.requires_grad_(False).to(device, dtype).channels_last()
 
-    def speed_up_on_cpu(self) -> None:
-        """Swap parts of a frozen network for faster ones that round differently, and run on this CPU only."""
+    def frozen_for_cpu(self, dtype: torch.dtype, int8: bool) -> Self:
+        """As `frozen`, in the fastest form for one pair at a time. With `int8`, parts may compute in 8 bits."""
+        return self.frozen(torch.device("cpu"), dtype)
+
+    @property
+    def dtype(self) -> torch.dtype:
+        """What most of the network computes in."""
+        return next(self.parameters()).dtype
 
     def upgraded(self, tensors: dict[str, Tensor], version: int) -> dict[str, Tensor]:
         """The tensors of a checkpoint of that format version, as today's format would hold them."""

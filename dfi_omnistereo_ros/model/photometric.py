@@ -10,7 +10,7 @@ from .config import CELL
 
 CUES = 3
 _UNIT = 8  # grey levels; in this unit, sums of squared differences stay within the range of float16
-_NOISE = 1 / _UNIT**2  # a squared gradient below this says nothing
+_NOISE = 1.0  # squared grey levels per pixel, below which a gradient says nothing
 
 
 def _cell_mean(x: Tensor) -> Tensor:
@@ -30,7 +30,7 @@ class Residuals:
         self._top = top[:, :, 1:-1]
         self._bottom = bottom[:, :, 1:-1].unflatten(2, (-1, CELL))
         self._slope = (bottom[:, :, 2:] - bottom[:, :, :-2]).mul_(0.5).unflatten(2, (-1, CELL))
-        self._strength = _cell_mean(self._slope * self._slope).add_(_NOISE)
+        self._slope_square = _cell_mean(self._slope * self._slope)
 
     def __call__(self, disparity: Tensor) -> Tensor:
         """B × 1 × h × w cells → B × h × w × CUES: the step in pixels, the gradient's strength, and the mismatch."""
@@ -46,6 +46,12 @@ class Residuals:
         shared = F.pad(_cell_mean(error), (1, 1, 1, 1), mode="replicate")
         shared = shared[:, :-2] + shared[:, 1:-1] + shared[:, 2:]
         error -= (shared[..., :-2] + shared[..., 1:-1] + shared[..., 2:])[:, None, :, None] / 18
-        step = _cell_mean(error * self._slope) / self._strength
-        mismatch = (_cell_mean(error * error) / self._strength).log1p()
-        return torch.stack([step.clamp(-1.5, 1.5) * 3, self._strength.log() / 2 + math.log(_UNIT), mismatch], dim=-1)
+        cues = scaled_cues(_cell_mean(error * self._slope), self._slope_square, _cell_mean(error * error), _UNIT)
+        return torch.stack(cues, dim=-1)
+
+
+def scaled_cues(product: Tensor, slope_square: Tensor, error_square: Tensor, unit: float) -> list[Tensor]:
+    """From each cell's means of error · slope, slope² and error², in a `unit` of so many grey levels."""
+    strength = slope_square + _NOISE / unit**2
+    step = (product / strength).clamp(-1.5, 1.5)
+    return [step * 3, strength.log() / 2 + math.log(unit), (error_square / strength).log1p()]

@@ -6,6 +6,10 @@ from torch import Tensor, nn
 
 from .config import CELL
 
+MID_GREY = 128
+PAIRED_STRIDE = (CELL, CELL // 2)
+TEXTURE_FLOOR = 3e-4  # the response to noise of one grey level, which must not be blown up into texture
+DESCRIPTOR_FLOOR = 1e-6
 _GREY_LEVELS = 64  # the unit of the stem's input
 
 
@@ -18,20 +22,24 @@ class Stem(nn.Module):
         self.colour = nn.Conv2d(3, width, CELL, CELL)
 
     def forward(self, images: Tensor) -> Tensor:
-        images = images.to(self.texture.dtype, copy=True).sub_(128)
-        filters = centred(self.texture - self.texture.mean((2, 3), keepdim=True))
-        # The floor is the response to noise of one grey level, which must not be blown up into texture.
-        texture = unit_variance(_strided(images, filters / _GREY_LEVELS, None, CELL // 2), floor=3e-4)
-        colour = _strided(images, self.colour.weight / _GREY_LEVELS, self.colour.bias, 0)
+        images = images.to(self.texture.dtype, copy=True).sub_(MID_GREY)
+        texture_filters, colour_filters = self.filters()
+        texture = unit_variance(_strided(images, texture_filters, None, CELL // 2), TEXTURE_FLOOR)
+        colour = _strided(images, colour_filters, self.colour.bias, 0)
         return torch.cat([texture, colour.relu_()], dim=1)
+
+    def filters(self) -> tuple[Tensor, Tensor]:
+        """For texture and for colour, per grey level."""
+        texture = centred(self.texture - self.texture.mean((2, 3), keepdim=True))
+        return texture / _GREY_LEVELS, self.colour.weight / _GREY_LEVELS
 
 
 def _strided(images: Tensor, weight: Tensor, bias: Tensor | None, padding: int) -> Tensor:
     """A convolution with stride CELL. Reading two pixels as one of six channels makes it a third faster."""
-    return F.conv2d(_paired(images), _paired(weight), bias, (CELL, CELL // 2), (padding, padding // 2))
+    return F.conv2d(paired(images), paired(weight), bias, PAIRED_STRIDE, (padding, padding // 2))
 
 
-def _paired(x: Tensor) -> Tensor:
+def paired(x: Tensor) -> Tensor:
     return x.permute(0, 2, 3, 1).unflatten(2, (-1, 2)).flatten(3).permute(0, 3, 1, 2)
 
 
@@ -40,7 +48,7 @@ def centred(weight: Tensor) -> Tensor:
     return weight - weight.mean(0)
 
 
-def unit_variance(x: Tensor, floor: float = 1e-6) -> Tensor:
+def unit_variance(x: Tensor, floor: float = DESCRIPTOR_FLOOR) -> Tensor:
     """Of each cell's channels, whose mean is 0. Twice as fast as a layer norm."""
     deviation = torch.linalg.vector_norm(x.permute(0, 2, 3, 1), dim=-1)[:, None].float() / x.shape[1] ** 0.5
     return x * (deviation.square() + floor).rsqrt().to(x.dtype)

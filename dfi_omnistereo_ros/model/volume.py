@@ -81,4 +81,8 @@ def peak_level(probabilities: Tensor) -> tuple[Tensor, Tensor]:
     first = (probabilities.max(-1, keepdim=True).indices - 1).clamp_(0, LEVELS - 3)
     weights = window(probabilities, first, 3).float().permute(0, 3, 1, 2).contiguous()
     share = weights.sum(1, keepdim=True)
-    return first.permute(0, 3, 1, 2) + (weights[:, 1:2] + 2 * weights[:, 2:]) / share, share.logit(eps=0.01)
+    return first.permute(0, 3, 1, 2) + (weights[:, 1:2] + 2 * weights[:, 2:]) / share, share_logit(share)
+
+
+def share_logit(share: Tensor) -> Tensor:
+    return share.logit(eps=0.01)

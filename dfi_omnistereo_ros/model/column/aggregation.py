@@ -1,7 +1,6 @@
 """Cost aggregation in 2D, with the volume's levels as channels."""
 
 import torch
-import torch.nn.functional as F
 from torch import Tensor, nn
 
 from ..config import LEVELS
@@ -21,9 +20,10 @@ class ColumnContext(nn.Module):
         self.shrink = Layer(nn.Conv2d(width, width, (_COLUMN_STRIDE, 1), (_COLUMN_STRIDE, 1), bias=False))
         self.spread = nn.Sequential(Residual(width, ((1, 1), (2, 1))), Residual(width, ((4, 1), (8, 1))))
         self.output = layer(width, width, 1)
+        self.enlarge = nn.Upsample(scale_factor=(_COLUMN_STRIDE, 1), mode="bilinear")
 
     def forward(self, x: Tensor) -> Tensor:
-        return F.interpolate(self.output(self.spread(self.shrink(x))), x.shape[2:], mode="bilinear")
+        return self.enlarge(self.output(self.spread(self.shrink(x))))
 
 
 def _row_cues(elevation: Tensor, rows: int) -> Tensor:

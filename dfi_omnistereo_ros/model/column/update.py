@@ -8,6 +8,7 @@ from ..photometric import CUES as PHOTOMETRIC_CUES
 from ..volume import TAPS
 from .layers import layer
 
+CHANGE_UNIT = 0.25  # cells
 _BOTTLENECK = 32
 _CUES = TAPS + PHOTOMETRIC_CUES + 9 + 1
 
@@ -32,6 +33,9 @@ class UpdateBlock(nn.Module):
 
     def forward(self, hidden: Tensor, evidence: Tensor) -> tuple[Tensor, Tensor]:
         """Returns the new hidden state, and the change of the disparity in cells."""
+        x = self.refined(hidden, evidence)
+        return x, self.change(x).float() * CHANGE_UNIT
+
+    def refined(self, hidden: Tensor, evidence: Tensor) -> Tensor:
         x = self.entry(evidence, added=hidden)
-        x = self.second(self.first(x), added=x)
-        return x, self.change(x).float() / 4
+        return self.second(self.first(x), added=x)

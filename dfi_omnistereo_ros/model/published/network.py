@@ -1,7 +1,7 @@
 """The published network (Endres et al., IROS 2025)."""
 
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Self
 
 import torch
 from torch import Tensor, nn
@@ -11,8 +11,8 @@ from ..config import CELL, Conventions, NetworkConfig
 from ..foundation.decoder import DepthFoundation
 from ..layers import conv
 from ..network import StereoNetwork
+from ..onednn import has_vnni
 from ..prediction import Prediction
-from ..processor import int8_is_fast
 from ..update import UpdateBlock
 from ..upsampling import upsample
 from .front_end import FrontEnd
@@ -61,9 +61,11 @@ class PublishedNetwork(StereoNetwork[PublishedConfig]):
         confidence = _convergence(change.detach())
         return Prediction(sequence[-1], confidence, sequence=sequence if self.training else ())
 
-    def speed_up_on_cpu(self) -> None:
-        if next(self.parameters()).dtype == torch.bfloat16 and int8_is_fast():
+    def frozen_for_cpu(self, dtype: torch.dtype, int8: bool) -> Self:
+        super().frozen_for_cpu(dtype, int8)
+        if int8 and dtype == torch.bfloat16 and has_vnni():
             quantize(self.update)
+        return self
 
 
 def _convergence(change: Tensor) -> Tensor:

@@ -7,6 +7,7 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
+from ..onednn import Geometry, Int8Convolution
 from ..update import ConvGru, UpdateBlock
 
 _STEPS = 127
@@ -18,27 +19,17 @@ class StateConv(nn.Module):
 
     def __init__(self, layer: nn.Conv2d, unbounded: range = range(0)):
         super().__init__()
-        assert layer.bias is not None
         weight = layer.weight
         self._plain = weight[:, unbounded.start : unbounded.stop].contiguous(memory_format=torch.channels_last)
         states = torch.cat([weight[:, : unbounded.start], weight[:, unbounded.stop :]], dim=1).float()
-        self._scales = states.abs().amax((1, 2, 3)).clamp(min=1e-12) / _STEPS
-        steps = (states / self._scales[:, None, None, None]).round().to(torch.int8).contiguous()
-        self._packed = torch.ops.onednn.qconv_prepack(
-            steps, self._scales, 1 / _STEPS, _ZERO, [1, 1], [1, 1], [1, 1], 1, None
-        )
-        self._zeros = torch.zeros(len(weight), dtype=torch.long)
-        self._bias = layer.bias.float()
+        self._states = Int8Convolution(states / _STEPS, layer.bias, Geometry.of(layer), _ZERO)
 
     def forward(self, *parts: Tensor) -> Tensor:
         """The input, or its parts in the order of their channels; an unbounded one is the second."""
         plain = parts[1] if self._plain.numel() else None
         steps = [(x * _STEPS).round_().to(torch.int8) for x in parts if x is not plain]
         x = (torch.cat(steps, dim=1) if len(steps) > 1 else steps[0]).view(torch.uint8).bitwise_xor_(_ZERO)
-        result = torch.ops.onednn.qconv_pointwise(
-            x, 1 / _STEPS, _ZERO, self._packed, self._scales, self._zeros, self._bias,
-            [1, 1], [1, 1], [1, 1], 1, 1.0, 0, torch.bfloat16, "none", [], "",
-        )  # fmt: skip
+        result = self._states(x, torch.bfloat16)
         return result if plain is None else result.add_(F.conv2d(plain, self._plain, padding=1))
 
 

@@ -1,0 +1,138 @@
+"""For numba: 32 float32 values in vector registers. That is one cell's channels, or its levels.
+
+`+`, `-`, `*` and `/` work lane by lane, and a scalar stands for all lanes. LLVM splits them to suit the processor.
+Left to itself, it vectorizes no exponential and keeps no sum of vectors in registers.
+"""
+
+import math
+import operator
+from collections.abc import Callable
+from typing import Any
+
+from llvmlite import ir
+from numba import float32, intp, types
+from numba.core import cgutils
+from numba.extending import intrinsic, models, overload, register_jitable, register_model
+
+LANES = 32
+_FLOATS = ir.VectorType(ir.FloatType(), LANES)
+_INTEGERS = ir.VectorType(ir.IntType(32), LANES)
+_FLAGS = ("contract", "reassoc")
+
+
+class _Lanes(types.Type):
+    pass
+
+
+_LANES = _Lanes("lanes")
+register_model(_Lanes)(lambda manager, kind: models.PrimitiveModel(manager, kind, _FLOATS))
+
+
+def _call(builder: Any, name: str, result: Any, *arguments: Any) -> Any:
+    kind = ir.FunctionType(result, [argument.type for argument in arguments])
+    function = cgutils.get_or_insert_function(builder.module, kind, f"llvm.{name}.v{LANES}f32")
+    return builder.call(function, arguments, fastmath=(*_FLAGS, "nnan"))
+
+
+def _spread(context: Any, builder: Any, value: Any, kind: Any) -> Any:
+    if kind == _LANES:
+        return value
+    first = builder.insert_element(_FLOATS(None), context.cast(builder, value, kind, float32), ir.IntType(32)(0))
+    return builder.shuffle_vector(first, first, _INTEGERS(None))
+
+
+def _binary(emit: Callable[..., Any], result: Any = _LANES) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        return emit(builder, *(_spread(context, builder, *pair) for pair in zip(values, signature.args, strict=True)))
+
+    return intrinsic(lambda _, left, right: (result(left, right), generate))
+
+
+def _unary(emit: Callable[..., Any], result: Any = _LANES) -> Any:
+    return intrinsic(lambda _, lanes: (result(_LANES), lambda _, builder, __, values: emit(builder, *values)))
+
+
+def _define(symbol: Any, instruction: str) -> None:
+    apply = _binary(lambda builder, left, right: getattr(builder, instruction)(left, right, flags=_FLAGS))
+    overload(symbol)(lambda left, right: (lambda left, right: apply(left, right)) if _LANES in (left, right) else None)
+
+
+_define(operator.add, "fadd")
+_define(operator.sub, "fsub")
+_define(operator.mul, "fmul")
+_define(operator.truediv, "fdiv")
+
+
+def _first_equal(builder: Any, left: Any, right: Any) -> Any:
+    bits = builder.bitcast(builder.fcmp_ordered("==", left, right), ir.IntType(LANES))
+    return builder.zext(builder.cttz(bits, ir.IntType(1)(0)), ir.IntType(intp.bitwidth))
+
+
+def _power_of_two(builder: Any, whole: Any) -> Any:
+    exponent = builder.add(builder.fptosi(whole, _INTEGERS), _INTEGERS(127))
+    return builder.bitcast(builder.shl(exponent, _INTEGERS(23)), _FLOATS)
+
+
+maximum = _binary(lambda builder, left, right: builder.select(builder.fcmp_ordered(">", left, right), left, right))
+minimum = _binary(lambda builder, left, right: builder.select(builder.fcmp_ordered("<", left, right), left, right))
+first_equal = _binary(_first_equal, intp)
+total = _unary(
+    lambda builder, x: _call(builder, "vector.reduce.fadd", ir.FloatType(), ir.FloatType()(-0.0), x), float32
+)
+largest = _unary(lambda builder, x: _call(builder, "vector.reduce.fmax", ir.FloatType(), x), float32)
+_rounded = _unary(lambda builder, x: _call(builder, "rint", _FLOATS, x))
+_two_to_the = _unary(_power_of_two)
+
+
+def _address(context: Any, builder: Any, signature: Any, values: Any) -> tuple[Any, Any]:
+    """Of the lanes that start at an array's index, and their type in memory."""
+    array_kind, index_kinds = signature.args[:2]
+    indices = zip(cgutils.unpack_tuple(builder, values[1]), index_kinds, strict=True)
+    array = context.make_array(array_kind)(context, builder, values[0])
+    first = cgutils.get_item_pointer(
+        context, builder, array_kind, array, [context.cast(builder, *pair, intp) for pair in indices]
+    )
+    stored = ir.VectorType(context.get_data_type(array_kind.dtype), LANES)
+    return builder.bitcast(first, stored.as_pointer()), stored
+
+
+@intrinsic
+def load(_: Any, array: Any, index: Any) -> Any:
+    """From a float32 or uint8 array, along its last axis. Nothing checks the bounds."""
+
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        address, stored = _address(context, builder, signature, values)
+        lanes = builder.load(address, align=1)
+        return lanes if stored == _FLOATS else builder.uitofp(lanes, _FLOATS)
+
+    return _LANES(array, index), generate
+
+
+@intrinsic
+def store(_: Any, array: Any, index: Any, lanes: Any) -> Any:
+    """For a uint8 array, values are rounded and held within its range."""
+
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> None:
+        address, stored = _address(context, builder, signature, values)
+        x = values[2]
+        if stored != _FLOATS:
+            x = _call(builder, "minnum", _FLOATS, _call(builder, "maxnum", _FLOATS, x, _FLOATS(0.0)), _FLOATS(255.0))
+            x = builder.trunc(builder.fptosi(_call(builder, "rint", _FLOATS, x), _INTEGERS), stored)
+        builder.store(x, address, align=1)
+
+    return types.none(array, index, _LANES), generate
+
+
+@register_jitable
+def exp(x: Any) -> Any:
+    """To float32's precision, for x within ±80; beyond that it stays constant."""
+    x = minimum(maximum(x, -80.0), 80.0)
+    whole = _rounded(x * (1 / math.log(2)))
+    rest = x - whole * math.log(2)
+    series = 1 + rest * (1 + rest * (1 / 2 + rest * (1 / 6 + rest * (1 / 24 + rest * (1 / 120 + rest * (1 / 720))))))
+    return series * _two_to_the(whole)
+
+
+@register_jitable
+def sigmoid(x: Any) -> Any:
+    return 1 / (1 + exp(0 - x))

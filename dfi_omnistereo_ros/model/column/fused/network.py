@@ -1,0 +1,116 @@
+"""`ColumnNetwork.predict` for one pair, from fused parts."""
+
+from collections.abc import Sequence
+from copy import deepcopy
+from typing import Any
+
+import cv2
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from ...config import LEVELS
+from ...onednn import Geometry
+from ...prediction import Prediction
+from ..features import Features
+from ..layers import CAP, Layer
+from ..update import CHANGE_UNIT
+from . import kernels
+from .convolution import ACTIVATIONS, FLOATS, Coding, FusedLayer, cells, convolution, rescaled
+from .evidence import CUE_BOUNDS, Evidence, with_border
+from .features import FusedStem, FusedVolume, pooled
+from .lanes import LANES
+
+_SIMILARITY = (-3.0, 3.0)
+_TEXTURE = (-(LANES**0.5), LANES**0.5)  # a cell's channels have unit variance
+_ACTIVATION = (0.0, CAP)
+
+
+class RowUpsampling(nn.Module):
+    """Linear, down the columns only. OpenCV does it ten times as fast, by taking a whole row for one channel."""
+
+    def __init__(self, factor: int):
+        super().__init__()
+        self._factor = factor
+
+    def forward(self, x: Tensor) -> Tensor:
+        _, channels, height, width = x.shape
+        rows = cv2.resize(cells(x).reshape(height, -1), None, fx=1, fy=self._factor)
+        return torch.from_numpy(rows).view(1, -1, width, channels).permute(0, 3, 1, 2)
+
+
+class FusedPass:
+    def __init__(self, network: Any, int8: bool):
+        """`network` is a frozen float32 `ColumnNetwork`, and stays as it is."""
+
+        def spanning(*bounds: tuple[float, float], each: int = LANES) -> Coding:
+            low, high = torch.tensor(bounds).repeat_interleave(each, 0).T
+            return Coding.spanning(low, high) if int8 else FLOATS._replace(gain=torch.ones(len(low)))
+
+        def head(layer: nn.Conv2d) -> Any:
+            return convolution(layer.weight, layer.bias, Geometry.of(layer), self._activations)
+
+        self.int8 = int8
+        self._activations = ACTIVATIONS if int8 else FLOATS
+        self._volume_and_features = spanning(_SIMILARITY, _ACTIVATION)
+        self._cues = spanning(*CUE_BOUNDS, each=1)
+        edges = spanning(_TEXTURE, _ACTIVATION)
+
+        self._stem = FusedStem(network.features, edges)
+        self._encoder = self._fused(network.features.encoder, {"0": edges})
+        self._volume = FusedVolume(network.features.volume, self._activations)
+        self._coarse_volume = FusedVolume(network.features.coarse_volume, FLOATS)
+        joined = self._volume_and_features
+        signed = {"shrink.0": joined, "lateral.0": joined, "coarse_volume": FLOATS}
+        self._aggregation = self._fused(network.aggregation, signed)
+        self._aggregation.columns.enlarge = RowUpsampling(network.aggregation.columns.enlarge.scale_factor[0])
+        self._classify = head(network.classify)
+        self._too_near = head(network.too_near)
+        self._guide = FusedLayer(network.guide.conv, edges)
+        self._updates = [self._fused(update, {"entry": self._cues}) for update in network.updates]
+        self._changes = [head(update.change) for update in network.updates]
+        self._upsampling = [head(upsampling.outputs) for upsampling in network.upsampling]
+
+    def _fused(self, module: nn.Module, codings: dict[str, Coding]) -> Any:
+        """A copy with its layers fused. `codings` names those whose input is not another layer's output."""
+        module = deepcopy(module)
+        for name, layer in list(module.named_modules()):
+            if isinstance(layer, Layer):
+                module.set_submodule(name, FusedLayer(layer.conv, codings.get(name, self._activations)))
+        return module
+
+    def __call__(self, images: Tensor, iterations: int, elevation: Tensor, priors: Sequence[Tensor]) -> Prediction:
+        if len(images) != 2:
+            raise ValueError("a fused network takes one pair at a time")
+        if self.int8 and images.is_floating_point():
+            images = images.round().clamp_(0, 255).to(torch.uint8)
+        edges = self._stem(images)
+        features = self._encoder(edges)
+        similarity = self._volume(features)
+        aggregated = self._aggregate(features, similarity, elevation, [prior.float() for prior in priors])
+        too_near = cells(self._too_near(aggregated))[0, ..., 0]
+        disparity, share = np.empty((2, *too_near.shape), np.float32)
+        kernels.peak(cells(self._classify(aggregated))[0], cells(similarity)[0], disparity, share)
+        evidence = Evidence(images, similarity, share, self._cues)
+
+        hidden = self._guide(edges[:1], added=aggregated)
+        for step in range(iterations):
+            index = min(step, len(self._updates) - 1)
+            repeats = index == len(self._updates) - 1 and step < iterations - 1
+            result = self._updates[index].refined(hidden.clone() if repeats else hidden, evidence(disparity))
+            disparity += cells(self._changes[index](result))[0, ..., 0] * CHANGE_UNIT
+            hidden = hidden if repeats else result
+
+        maps = torch.empty(3, 1, *images.shape[2:])
+        outputs = cells(self._upsampling[index](hidden))[0]
+        kernels.upsampled(outputs, with_border(disparity), too_near, maps[:, 0].numpy())
+        return Prediction(*maps)
+
+    def _aggregate(self, features: Tensor, similarity: Tensor, elevation: Tensor, priors: list[Tensor]) -> Tensor:
+        coarse = self._coarse_volume(pooled(features, self._activations))
+        bottom = features[:1]
+        joined = self._volume_and_features
+        if self.int8:
+            bottom = rescaled(bottom, (joined.gain[LEVELS] / ACTIVATIONS.gain).item(), joined.zero, torch.uint8)
+        volumes = (x.permute(0, 2, 3, 1) for x in (joined.encoded(similarity), coarse))
+        return self._aggregation(Features(bottom, bottom, *volumes), elevation, priors)

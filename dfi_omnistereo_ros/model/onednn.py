@@ -1,0 +1,82 @@
+"""Convolutions in oneDNN, and what this CPU computes quickly.
+
+PyTorch offers both only under private names, which stay in this file.
+"""
+
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+import torch
+from torch import Tensor, nn
+
+Rounding = Callable[[Tensor], Tensor]
+
+
+def has_fused_convolutions() -> bool:
+    """They have been run on x86 only."""
+    return torch.backends.mkldnn.is_available() and torch.backends.cpu.get_cpu_capability() in ("AVX2", "AVX512")
+
+
+def has_bfloat16() -> bool:
+    return torch.backends.cpu.get_cpu_capability() == "AVX512" and torch.cpu._is_avx512_bf16_supported()
+
+
+def has_vnni() -> bool:
+    """Without these instructions, two 8-bit products are added in 16 bits."""
+    return torch.backends.cpu.get_cpu_capability() == "AVX512" and torch.cpu._is_vnni_supported()
+
+
+class Geometry(NamedTuple):
+    stride: Any = (1, 1)
+    padding: Any = (0, 0)
+    dilation: Any = (1, 1)
+
+    @classmethod
+    def of(cls, layer: nn.Conv2d) -> "Geometry":
+        return cls(layer.stride, layer.padding, layer.dilation)
+
+
+class FloatConvolution:
+    """On channels-last float32 maps."""
+
+    def __init__(self, weight: Tensor, bias: Tensor | None, geometry: Geometry):
+        layout = (geometry.padding, geometry.stride, geometry.dilation, 1)
+        packed = torch.ops.mkldnn._reorder_convolution_weight(weight.contiguous(), *layout)
+        self._arguments = (packed, bias, *layout)
+
+    def __call__(self, x: Tensor) -> Tensor:
+        return torch.ops.mkldnn._convolution_pointwise(x, *self._arguments, "none", [], "")
+
+    def capped(self, x: Tensor, cap: float, added: Tensor | None = None) -> Tensor:
+        """The result plus `added`, held within 0..cap. It overwrites `added`."""
+        if added is None:
+            return torch.ops.mkldnn._convolution_pointwise(x, *self._arguments, "hardtanh", [0.0, cap], "")
+        torch.ops.mkldnn._convolution_pointwise_.binary(added, x, *self._arguments, "add", 1.0, None, [], None)
+        return added.clamp_(0.0, cap)  # after a sum, PyTorch fuses only a plain ReLU
+
+
+class Int8Convolution:
+    """On channels-last uint8 maps, less their `zero`, with each filter's weights rounded to 8 bits."""
+
+    def __init__(
+        self, weight: Tensor, bias: Tensor | None, geometry: Geometry, zero: int = 0, rounding: Rounding = torch.round
+    ):
+        most = 126 if has_vnni() else 63  # or the sum of two products could overflow; `rounding` may add one
+        scales = weight.float().abs().amax((1, 2, 3)).clamp(min=1e-12) / most
+        codes = rounding(weight.float() / scales[:, None, None, None]).to(torch.int8).contiguous()
+        packed = torch.ops.onednn.qconv_prepack(codes, scales, 1.0, zero, *geometry, 1, None)
+        self._weights = (1.0, zero, packed, scales, torch.zeros(len(weight), dtype=torch.long))
+        self._layout = (None if bias is None else bias.float(), *geometry, 1)
+
+    def __call__(self, x: Tensor, dtype: torch.dtype = torch.float32) -> Tensor:
+        return torch.ops.onednn.qconv2d_pointwise(x, *self._weights, *self._layout, 1.0, 0, dtype, "none", [], "")
+
+    def capped(self, x: Tensor, cap: float, added: Tensor | None = None) -> Tensor:
+        """The result plus `added`, as uint8 in which 255 stands for `cap`. It overwrites `added`, which is alike."""
+        step = cap / 255
+        output = (*self._layout, step, 0, None)
+        if added is None:
+            return torch.ops.onednn.qconv2d_pointwise(x, *self._weights, *output, "none", [], "")
+        return torch.ops.onednn.qconv2d_pointwise.binary(
+            x, *self._weights, added, *output, step, 0, "sum", 1.0, "none", [], ""
+        )

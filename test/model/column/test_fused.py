@@ -1,0 +1,75 @@
+from copy import deepcopy
+
+import numba
+import numpy as np
+import pytest
+import torch
+from torch import nn
+
+from dfi_omnistereo_ros.backends.probe import probe_pair
+from dfi_omnistereo_ros.model.column.config import ColumnConfig
+from dfi_omnistereo_ros.model.column.fused import lanes
+from dfi_omnistereo_ros.model.column.fused.convolution import Coding
+from dfi_omnistereo_ros.model.column.fused.features import FusedStem
+from dfi_omnistereo_ros.model.config import Conventions
+from dfi_omnistereo_ros.model.families import new_network
+from dfi_omnistereo_ros.model.onednn import has_fused_convolutions
+
+pytestmark = pytest.mark.skipif(not has_fused_convolutions(), reason="this processor runs the plain network")
+CPU = torch.device("cpu")
+
+
+def pair(height, width):
+    return [image.permute(2, 0, 1)[None] for image in probe_pair(height, width)]
+
+
+def seeded(**config):
+    """With norms that have seen an image, and updates that move the disparity far."""
+    torch.manual_seed(0)
+    network = new_network(ColumnConfig(**config), Conventions(2))
+    for update in network.updates:
+        nn.init.normal_(update.change.weight, std=1.0)
+    for module in network.modules():
+        if isinstance(module, nn.BatchNorm2d):
+            module.momentum = 1.0
+    with torch.no_grad():
+        network.train()(*pair(128, 256), 2)
+    return network
+
+
+@pytest.mark.parametrize(
+    ("height", "width", "iterations", "cyclic", "backbone"),
+    [(192, 160, 1, True, False), (37, 75, 2, False, False), (64, 96, 4, True, False), (64, 64, 2, True, True)],
+)
+@torch.inference_mode()
+def test_in_float32_it_computes_what_the_plain_network_does(height, width, iterations, cyclic, backbone, request):
+    network = seeded(backbone=str(request.getfixturevalue("backbones") / "dinov2"), zoom=2) if backbone else seeded()
+    arguments = (*pair(height, width), iterations, cyclic, torch.linspace(1, -1, height)[None])
+    expected = deepcopy(network).frozen(CPU, torch.float32)(*arguments)
+    fused = network.frozen_for_cpu(torch.float32, int8=False)(*arguments)
+    for result, reference in zip(fused[:3], expected[:3], strict=True):
+        assert (result - reference).abs().quantile(0.99) < 0.005  # in a few cells, two peaks tie
+
+
+@pytest.mark.parametrize("colour", [(0, 0, 0), (255, 255, 255), (255, 0, 90)])
+@torch.inference_mode()
+def test_in_8_bits_a_blank_wall_still_has_no_texture(colour):
+    coding = Coding.spanning(torch.full((64,), -8.0), torch.full((64,), 8.0))
+    wall = torch.tensor(colour, dtype=torch.uint8).expand(1, 32, 32, 3).contiguous().permute(0, 3, 1, 2)
+    edges = FusedStem(seeded().features, coding)(wall)
+    assert (edges[:, :32, 1:-1, 1:-1] == coding.zero).all()
+
+
+def test_the_vector_exponential_and_the_8_bit_store():
+    @numba.njit
+    def apply(values, powers, codes):
+        for first in range(0, len(values), lanes.LANES):
+            lanes.store(powers, (first,), lanes.exp(lanes.load(values, (first,))))
+            lanes.store(codes, (first,), lanes.load(values, (first,)) * 4)
+
+    values = np.random.default_rng(0).uniform(-79, 79, 3200).astype(np.float32)
+    powers = np.empty_like(values)
+    codes = np.empty(values.shape, np.uint8)
+    apply(values, powers, codes)
+    np.testing.assert_allclose(powers, np.exp(values), rtol=1e-5)
+    np.testing.assert_array_equal(codes, np.rint(values * 4).clip(0, 255))
