@@ -9,10 +9,12 @@ from dfi_omnistereo_ros import Rig
 from dfi_omnistereo_ros.depth.cloud import colours_of, known_points, positions_of
 from dfi_omnistereo_ros.geometry.rectification import regridded
 from dfi_omnistereo_ros.geometry.sphere import Grid
-from dfi_omnistereo_ros.simulation.camera import develop, photograph
-from dfi_omnistereo_ros.simulation.scene import Builder, Material, Scene
-from dfi_omnistereo_ros.simulation.shapes import BOX
-from dfi_omnistereo_ros.simulation.textures import Atlas
+from dfi_omnistereo_ros.simulation.building import held_out_library
+from dfi_omnistereo_ros.simulation.film import Film
+from dfi_omnistereo_ros.simulation.scenes.builder import Builder
+from dfi_omnistereo_ros.simulation.scenes.materials import Material, Palette
+from dfi_omnistereo_ros.simulation.scenes.sky import Sky
+from dfi_omnistereo_ros.simulation.tracer.renderer import Renderer
 
 BASELINE = 0.2
 ALIGNED = Rig(BASELINE, rotation_deg=(0, 0, 0))
@@ -21,21 +23,25 @@ RED, GREEN, BLUE = np.eye(3)
 TARGETS = {"ahead": (RED, (2.0, 0, 0)), "left": (GREEN, (0, 1.5, 0)), "above": (BLUE, (-1.35, 0, 1.4))}
 
 
-@cache
-def _atlas():
-    return Atlas(7, 16)
+def plain(colour=(1, 1, 1)):
+    return Material((0.1 + 0.7 * np.asarray(colour)) ** 2)
 
 
 def mottled(colour=(1, 1, 1), tile=1.0):
-    return Material(3, 0.7 * np.asarray(colour) - 0.4, 1.0, tile)
+    return plain(colour)._replace(
+        texture=held_out_library()[1].textures["noise"][0], contrast=1.3, tile=tile, shift=0.37
+    )
 
 
 def boxes(*parts):
-    """Each part is centre, size and material."""
-    builder = Builder(np.random.default_rng(0), _atlas())
-    for centre, size, material in parts:
-        builder.add(BOX, centre, size, material)
-    return Scene(builder, np.array([[0.3, 0.2, 0.5]]), sun=0.0)
+    """Each part is centre, size and material, and may end with a Rotation."""
+    stock, catalogue = held_out_library()
+    builder = Builder(Palette(np.random.default_rng(0), catalogue), Sky(ambient=(0.25, 0.25, 0.25)))
+    builder.lamp((0.3, 0.2, 0.5), (3, 3, 3), radius=2)
+    for centre, size, material, *turn in parts:
+        attitude = turn[0].as_matrix() if turn else np.eye(3)
+        builder.add("box", centre, size, material, axes=attitude.T.ravel())
+    return Renderer(stock).load(builder.scene())
 
 
 @cache
@@ -49,9 +55,10 @@ def targets_scene():
 
 def shoot(scene, width=960, position=(0, 0, 0), rpy_deg=(0, 0, 0), rays=None, seed=0):
     rays = Grid(width // 2, width).rays() if rays is None else rays
-    turn = Rotation.from_euler("xyz", rpy_deg, degrees=True).as_matrix().astype(np.float32)
-    colour, distance = photograph(scene, position, rays @ turn.T)
-    return develop(colour, np.random.default_rng([seed, round(position[2] * 100) % 99]), blur=0.5, noise=2), distance
+    turn = Rotation.from_euler("xyz", rpy_deg, degrees=True).as_matrix()
+    light, distance = scene.draft(position, turn, rays)
+    rng = np.random.default_rng([seed, round(position[2] * 100) % 99])
+    return Film(blur=0.5, noise=2).develop(light, rng), distance
 
 
 @cache

@@ -23,7 +23,7 @@ def configure(parser: ArgumentParser) -> None:
     add("--assets", type=Path, metavar="FILE", help="Furniture and photographs from `assets`. Default: none.")
     add("--device", choices=("cpu", "cuda"), default="cpu", help="cuda needs numba-cuda. Default: cpu.")
     add("--workers", type=within(1, 256, int), default=1, help="Processes. Default: 1.")
-    add("--bounces", type=within(0, 8, int), default=1, help="Of the light, before it is taken as even. Default: 1.")
+    add("--bounces", type=within(0, 8, int), default=1, help="Of the light; 0 is a quick draft. Default: 1.")
     add("--seconds", type=within(0, 1e7), default=float("inf"), help="Begin no scene after this long.")
 
 

@@ -5,6 +5,8 @@ from pathlib import Path
 
 from .options import within
 
+_FRAMES_AT_REST = 50
+
 
 def configure(parser: ArgumentParser) -> None:
     add = parser.add_argument
@@ -23,6 +25,9 @@ def configure(parser: ArgumentParser) -> None:
         help="Of the top camera, degrees.",
     )
     add("--skew", type=within(-1, 1), default=0.0, help="Seconds by which the top camera exposes later.")
+    add("--hidden-skew", type=within(-1, 1), default=0.0, help="More such seconds, which its stamps do not show.")
+    add("--stops", type=within(0, 8, int), default=0, help="Times that the robot stops on a loop, and turns aside.")
+    add("--passer-by", action="store_true", help="Someone paces up and down beside the start.")
     add("--noise", type=within(0, 50), default=2.0, help="Grey levels. Default: 2.")
     add("--jpeg", action="store_true", help="Record compressed images.")
     add("--seed", type=within(0, 2**32, int), default=0, help="Chooses the building's furniture and textures.")
@@ -30,12 +35,12 @@ def configure(parser: ArgumentParser) -> None:
 
 def run(args: Namespace) -> None:
     from ..simulation.recording import record_walk
-    from ..simulation.walk import LOOP_LENGTH, RUN_UP_SECONDS, Walk, distance_at
+    from ..simulation.route import Drive
+    from ..simulation.walk import Walk
 
-    frames = args.frames or (
-        round((LOOP_LENGTH / args.speed + RUN_UP_SECONDS / 2) * args.rate) + 1 if args.speed else 50
-    )
-    walk = Walk(args.width // 2 * 2, args.baseline, tuple(args.misalignment), args.noise, args.seed)
-    record_walk(args.out, walk, frames, args.rate, args.speed, args.skew, args.jpeg)
-    length = distance_at((frames - 1) / args.rate, args.speed)
+    drive = Drive(args.speed, args.stops)
+    frames = args.frames or (round(drive.loop_seconds * args.rate) + 1 if args.speed else _FRAMES_AT_REST)
+    walk = Walk(args.width // 2 * 2, args.baseline, tuple(args.misalignment), args.noise, args.seed, args.passer_by)
+    record_walk(args.out, walk, frames, args.rate, args.speed, args.skew, args.jpeg, args.hidden_skew, args.stops)
+    length = drive.at((frames - 1) / args.rate).distance
     print(f"{args.out}: {frames} frames over {length:.1f} m, baseline {args.baseline} m")

@@ -1,1 +1,1 @@
-"""Random rooms, streets and still lifes, ray-cast with Embree."""
+"""Rendered scenes with true depth: for training, for tests, and for a robot's walk."""

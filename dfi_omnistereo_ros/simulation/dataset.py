@@ -49,13 +49,24 @@ def render_scene(
     return {name: np.stack(views) for name, views in zip(Pair._fields, zip(*pairs, strict=True), strict=True)}
 
 
+def draft_scene(number: int, seed: int, size: tuple[int, int]) -> dict[str, np.ndarray]:
+    """Quick enough to be drawn on the CPU while a network trains."""
+    stock, catalogue = _draft_library()
+    return render_scene(_renderer_for(stock, "cpu"), catalogue, (seed << 32) + number, size, bounces=0)
+
+
+@cache
+def _draft_library() -> tuple[Stock, Catalogue]:
+    return build_library(_LIBRARY_SEED, variety=2)
+
+
 def render_folder(job: Job, numbers: range, workers: int) -> Iterator[int]:
     """Yields counts of scenes as they are done. Scenes that the folder already has are kept."""
     assets = read_assets(job.assets) if job.assets else None
     job.folder.mkdir(parents=True, exist_ok=True)
     context = multiprocessing.get_context("spawn")  # CUDA does not survive a fork
     with TemporaryDirectory() as scratch:
-        pool = ProcessPoolExecutor(workers, context, _start_worker, (job.device,))
+        pool = ProcessPoolExecutor(workers, context, _start_worker, (job,))
         try:
             for _ in range(workers):  # starts them, so that they compile while the library is built
                 pool.submit(int)
@@ -72,14 +83,14 @@ def render_folder(job: Job, numbers: range, workers: int) -> Iterator[int]:
             pool.shutdown(cancel_futures=True)
 
 
-def _start_worker(device: str) -> None:
+def _start_worker(job: Job) -> None:
     cv2.setNumThreads(1)
     stock, catalogue = build_library(_LIBRARY_SEED, 0)
-    render_scene(_renderer_for(stock, device), catalogue, 0, (32, 32))
+    render_scene(_renderer_for(stock, job.device), catalogue, 0, (32, 32), job.bounces)
 
 
 def _renderer_for(stock: Stock, device: str) -> Renderer:
-    return Renderer(stock, Cuda() if device == "cuda" else Cpu())
+    return Renderer(stock, Cuda() if device == "cuda" else Cpu(threads=1))
 
 
 @cache

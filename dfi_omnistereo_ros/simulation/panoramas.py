@@ -1,19 +1,24 @@
 """Whole rendered panoramas with true depth, from scenes that training never draws."""
 
-from functools import cached_property
-
 import numpy as np
 
 from ..datasets.labelled import LabelledPair, Labels
 from ..geometry.rig import Rig
 from ..geometry.sphere import Grid
-from . import layouts
-from .camera import develop, photograph
-from .scene import Builder
-from .textures import Atlas
+from .building import HELD_OUT, held_out_library
+from .film import Film, exposure
+from .scenes import indoors, outdoors
+from .scenes.builder import Builder
+from .scenes.materials import Palette
+from .tracer.renderer import Renderer
 
-HELD_OUT = 2**40  # seeds of training scenes and their textures stay below this
 MAX_LABEL_RANGE = 20.0
+_LAYOUTS = (
+    (indoors.office, "indoor"),
+    (outdoors.street, "outdoor"),
+    (indoors.warehouse, "indoor"),
+    (outdoors.yard, "outdoor"),
+)
 
 
 class RenderedSet:
@@ -21,23 +26,26 @@ class RenderedSet:
     rig = Rig(0.2, (-60.0, 60.0), rotation_deg=(0.0, 0.0, 0.0))
 
     def __init__(self, count: int, width: int = 1920, seed: int = 0):
-        self._count, self._seed = count, HELD_OUT + seed
+        self._count = count
+        self._seed = HELD_OUT + seed
         self._grid = Grid(width // 3, width, (-60.0, 60.0))
-
-    @cached_property
-    def _atlas(self) -> Atlas:
-        return Atlas(self._seed)
 
     def __len__(self) -> int:
         return self._count
 
     def __getitem__(self, index: int) -> LabelledPair:
         rng = np.random.default_rng([self._seed, range(self._count)[index]])
-        layout, scene_type = ((layouts.room, "indoor"), (layouts.street, "outdoor"))[index % 2]
-        scene, rays = layout(Builder(rng, self._atlas)), self._grid.rays()
-        (top, _), (bottom, distance) = (photograph(scene, (0, 0, 1.1 + z), rays) for z in (self.rig.baseline, 0))
-        gain = 0.45 / float(bottom.mean())
+        stock, catalogue = held_out_library()
+        layout, scene_type = _LAYOUTS[index % len(_LAYOUTS)]
+        builder = Builder(Palette(rng, catalogue))
+        layout(builder)
+        renderer = Renderer(stock).load(builder.scene())
+        position = np.array(builder.stations[-1].position)
+        rays = self._grid.rays()
+        top, _ = renderer.draft(position + (0, 0, self.rig.baseline), np.eye(3), rays)
+        bottom, distance = renderer.draft(position, np.eye(3), rays)
         depth = np.where(distance < MAX_LABEL_RANGE, distance, np.float32(np.nan))
         labels = Labels.from_depth(depth, self._grid, self.rig)
-        top, bottom = (develop(view * gain, rng, blur=0.5, noise=1.5) for view in (top, bottom))
-        return LabelledPair(top, bottom, labels, labels, scene_type, f"{index:04d}")
+        film = Film(exposure(bottom), blur=0.5, noise=1.5)
+        images = (film.develop(top, rng), film.develop(bottom, rng))
+        return LabelledPair(*images, labels, labels, scene_type, f"{index:04d}")

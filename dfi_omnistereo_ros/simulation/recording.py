@@ -13,7 +13,8 @@ from ..bags.writing import new_bag
 from ..depth.cloud import POINT
 from ..messages.conversion import COMPRESSED, Messages
 from ..messages.transforms import pose_matrix, pose_message, tf_message
-from .walk import CAMERA_HEIGHT, LIDAR_POSITION, Walk, distance_at, pose_at
+from .route import Drive, pose_at
+from .walk import CAMERA_HEIGHT, LIDAR_POSITION, Walk
 
 START = 1_700_000_000 * 10**9
 CAMERA_FRAME = "bottom_camera"
@@ -26,34 +27,50 @@ def _camera_message(messages: Messages, image: np.ndarray, jpeg: bool) -> Any:
     return messages.make(COMPRESSED, header=messages.header, format="rgb8; jpeg compressed bgr8", data=data.ravel())
 
 
-def record_walk(
-    path: Path, walk: Walk, frames: int, rate: float, speed: float, skew: float = 0.0, jpeg: bool = False
-) -> None:
-    """The top camera exposes, and stamps, `skew` seconds after the bottom one."""
-    level, suffix = Rotation.identity(), "/compressed" * jpeg
+def _mounts(walk: Walk) -> dict[str, np.ndarray]:
+    level = Rotation.identity()
     tilted = Rotation.from_euler("xyz", walk.misalignment_deg, degrees=True)
-    mounts = {
+    return {
         CAMERA_FRAME: pose_matrix((0, 0, CAMERA_HEIGHT), level),
         "top_camera": pose_matrix((0, 0, CAMERA_HEIGHT + walk.baseline), tilted),
         "lidar": pose_matrix(LIDAR_POSITION, level),
     }
+
+
+def record_walk(
+    path: Path,
+    walk: Walk,
+    frames: int,
+    rate: float,
+    speed: float,
+    skew: float = 0.0,
+    jpeg: bool = False,
+    hidden_skew: float = 0.0,
+    stops: int = 0,
+) -> None:
+    """The top camera exposes `skew` + `hidden_skew` seconds after the bottom one. Its stamps show only `skew`."""
+    drive = Drive(speed, stops)
+    suffix = "/compressed" * jpeg
     with new_bag(path) as bag:
-        bag.write(
-            "/tf_static",
-            START + min(0, round(skew * 1e9)),
-            tf_message(Messages(make_message, START, "base_link"), mounts),
-        )
+        first_stamp = START + min(0, round(skew * 1e9))
+        bag.write("/tf_static", first_stamp, tf_message(Messages(make_message, START, "base_link"), _mounts(walk)))
         for index in tqdm(range(frames), unit="frame", disable=None):
-            stamp, distance = START + round(index / rate * 1e9), distance_at(index / rate, speed)
+            seconds = index / rate
+            stamp = START + round(seconds * 1e9)
             odom, camera, lidar = (Messages(make_message, stamp, frame) for frame in ("odom", CAMERA_FRAME, "lidar"))
-            pose, (bottom, depth) = pose_matrix(*pose_at(distance)), walk.view(distance, top=False)
-            points = np.pad(walk.lidar(distance), ((0, 0), (0, 0), (0, 1))).view(POINT)[..., 0]
+            distance, turn = drive.at(seconds)
+            pose = pose_matrix(*pose_at(distance, turn))
+            bottom, depth = walk.view(distance, top=False, turn=turn, seconds=seconds)
+            points = np.pad(walk.lidar(distance, turn, seconds), ((0, 0), (0, 0), (0, 1))).view(POINT)[..., 0]
             bag.write("/tf", stamp, tf_message(odom, {"base_link": pose}))
             bag.write("/ground_truth/pose", stamp, pose_message(odom, pose))
             bag.write("/ground_truth/depth", stamp, camera.image(depth))
             bag.write("/lidar/points", stamp, lidar.cloud(points))
             bag.write(f"/bottom/image_raw{suffix}", stamp, _camera_message(camera, bottom, jpeg))
-            late, top = stamp + round(skew * 1e9), walk.view(distance_at(index / rate + skew, speed), top=True)[0]
-            bag.write(
-                f"/top/image_raw{suffix}", late, _camera_message(Messages(make_message, late, "top_camera"), top, jpeg)
-            )
+
+            seconds += skew + hidden_skew
+            stamp += round(skew * 1e9)
+            distance, turn = drive.at(seconds)
+            top, _ = walk.view(distance, top=True, turn=turn, seconds=seconds)
+            camera = Messages(make_message, stamp, "top_camera")
+            bag.write(f"/top/image_raw{suffix}", stamp, _camera_message(camera, top, jpeg))

@@ -6,14 +6,15 @@ import torch
 from safetensors.torch import save_file
 
 from ..files import atomic
-from ..simulation.crops import VIEWS_PER_SCENE, render_scene
+from ..simulation.dataset import draft_scene
+from ..simulation.scenes.stations import VIEWS
 from .recipe import Data
-from .samples import SKY, Batch, epoch_order
+from .samples import Batch, epoch_order
 from .stored import read_scene
 
 
 class RenderedSamples:
-    group = VIEWS_PER_SCENE
+    group = VIEWS
 
     def __init__(self, data: Data, seed: int):
         self._crop = data.crop or ()
@@ -23,14 +24,14 @@ class RenderedSamples:
         self.count = self.group * self._scenes
 
     def _render(self, scene: int) -> Batch:
-        top, bottom, label = map(torch.from_numpy, render_scene(scene, self._seed, self._crop))
-        return Batch(top, bottom, label.nan_to_num(posinf=SKY), torch.full(label.shape[:2], torch.nan))
+        height, width = self._crop
+        return Batch(*map(torch.from_numpy, draft_scene(scene, self._seed, (height, width)).values()))
 
     def __getitem__(self, index: int) -> Batch:
         scene = index if index < self._scenes else epoch_order(self._scenes, self._seed, index)
         if self._cache is None:
             return self._render(scene)
-        path = self._cache / f"{'x'.join(map(str, self._crop))}_{self._seed}_{scene}.safetensors"
+        path = self._cache / f"draft_{'x'.join(map(str, self._crop))}_{self._seed}_{scene}.safetensors"
         if not path.exists():
             with atomic(path) as scratch:
                 save_file(

@@ -17,7 +17,7 @@ from dfi_omnistereo_ros.geometry.sphere import disparity_from_range
 from dfi_omnistereo_ros.images import write_image
 from dfi_omnistereo_ros.mapping import scan
 from dfi_omnistereo_ros.settings import Settings
-from dfi_omnistereo_ros.simulation import walk
+from dfi_omnistereo_ros.simulation import building, walk
 
 
 @pytest.mark.parametrize(("model", "precision"), [("lite", "auto"), ("lite", "fp32"), ("lite", "fp16")])
@@ -149,8 +149,8 @@ def test_the_scan_marks_a_box_and_a_pole_and_not_the_floor(camera_height):
     ranges = frame.scan
     angle = scan.ANGLE_MIN + np.arange(scan.BEAMS) * scan.ANGLE_INCREMENT
     hits = (ranges * [np.cos(angle), np.sin(angle)]).T[np.isfinite(ranges)]
-    assert (np.linalg.norm(hits - walk.BOX_CENTRE, axis=1) < 0.3).sum() >= 12
-    assert (np.linalg.norm(hits - walk.POLE_CENTRE, axis=1) < 0.2).sum() >= 1
+    assert (np.linalg.norm(hits - building.BOX_CENTRE, axis=1) < 0.3).sum() >= 12
+    assert (np.linalg.norm(hits - building.POLE_CENTRE, axis=1) < 0.2).sum() >= 1
     solid = frame.grid.rays() * truth[160:800, :, None]
     solid = solid[np.abs(solid[..., 2] - 0.2) < 0.95][::5, :2]  # whatever stands from 5 cm above the floor
     near = hits[np.linalg.norm(hits, axis=1) < 5]

@@ -1,7 +1,7 @@
 """Collects a scene's objects and lamps, and keeps track of the floor that they take."""
 
 import math
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -72,6 +72,11 @@ class Builder:
     @property
     def rng(self) -> np.random.Generator:
         return self.palette.rng
+
+    def copy(self, rng: np.random.Generator) -> "Builder":
+        """One to add to, while this one stays as it is."""
+        lists = {name: value.copy() for name, value in vars(self).items() if isinstance(value, list)}
+        return Builder(replace(self.palette, rng=rng), self.sky, **lists)
 
     def add(self, shape: str | int, centre: Any, size: Any, *materials: Material, axes: Any = _LEVEL) -> None:
         """`shape` is a kind from the catalogue, or a model's. `axes` are the object's three, one after the other."""

@@ -85,7 +85,7 @@ def _lifted(point: Vector, normal: Vector, distance: Any) -> Vector:
 
 
 @kernel
-def _unshadowed(
+def unshadowed(
     lamps: Any, first: int, last: int, point: Vector, normal: Vector, ray: Vector, roughness: Any, choice: Any
 ) -> tuple[Vector, Vector, int]:
     """Diffuse light and GGX highlights from some lamps, and one lamp drawn by its share of them (−1 if none shines)."""
@@ -162,7 +162,7 @@ def _incoming(
         onward = (y + bounce * x, x, seed + bounce + 1)
         for group in range(2):
             last = 1 if group == 0 else len(scene.lamps)
-            direct, _, lamp = _unshadowed(scene.lamps, group, last, origin, normal, ray, _ZERO, _random(onward, 5))
+            direct, _, lamp = unshadowed(scene.lamps, group, last, origin, normal, ray, _ZERO, _random(onward, 5))
             share = _LAMP_SHARE_IN_MIRRORS  # a sharp mirror is not denoised
             if group == 0 or not mirrored:
                 share = _arrives(stock, scene, lamp, origin, grey(0), stack)
@@ -172,7 +172,7 @@ def _incoming(
 
 
 @kernel
-def _sample_ray(rays: Any, grid: int, y: int, x: int) -> tuple[Vector, Any]:
+def sample_ray(rays: Any, grid: int, y: int, x: int) -> tuple[Vector, Any]:
     """The direction and the angular width of a sample. A pixel has `grid` × `grid` of them, in a rotated pattern."""
     row = y // grid
     column = x // grid
@@ -193,7 +193,7 @@ def shade(arguments: Any, y: int, x: int, stack: Any) -> None:
     stock, scene, pose, rays, exact, noisy, grid, bounces, seed = arguments
     sample = (int64(y), int64(x), seed)
     origin = load(pose, world.CENTRE)
-    ray, spread = _sample_ray(rays, grid, y, x)
+    ray, spread = sample_ray(rays, grid, y, x)
     ray = out_of_frame(pose, ray)
     distance, hit, face = trace(stock, scene, origin, ray, FAR, False, stack)
     if hit < 0:
@@ -226,7 +226,7 @@ def shade(arguments: Any, y: int, x: int, stack: Any) -> None:
     jitter = _on_sphere(_random(sample, 3), _random(sample, 4))
     for group in range(2):
         last = 1 if group == 0 else len(scene.lamps)
-        diffuse, glossy, lamp = _unshadowed(scene.lamps, group, last, point, normal, ray, roughness, _random(sample, 2))
+        diffuse, glossy, lamp = unshadowed(scene.lamps, group, last, point, normal, ray, roughness, _random(sample, 2))
         direct = add_scaled(multiply(albedo, diffuse), multiply(tint, glossy), specular)
         store_planes(exact, SUN + 3 * group, y, x, direct)
         noisy[SUN_SHARE + group, y, x] = _arrives(stock, scene, lamp, point, jitter, stack)
