@@ -38,11 +38,12 @@ class Aligner:
         self.knocks = 0
         self._finder = PairPoseFinder(rig)
         self._filter = RigFilter.calibrated(rig.baseline, self.alignment) if self.alignment else None
+        self._last_fit: Fit | None = None
         self._untimed: tuple[Fit, float] | None = None  # the first pair of a sequence, and its skew
         self._outliers: deque[tuple[Fit, Timing]] = deque(maxlen=LASTING_PAIRS)
 
     def observe(self, views: Views) -> Observation:
-        return self._finder.observe(views, self.pose)
+        return self._finder.observe(views, self.pose, self._last_fit)
 
     def update(self, fit: Fit | None, timing: Timing | None = None, skew: float = 0.0) -> Alignment:
         """The pose to rectify this pair for. Without a `timing`, only the stamps' `skew` is known."""
@@ -57,6 +58,7 @@ class Aligner:
         self.pose = pose
         self.alignment = self.alignment or replace(pose, length=1.0)
         if fit:
+            self._last_fit = fit
             self.error_deg = pose.error_deg(fit.inliers)
         return pose
 

@@ -21,6 +21,7 @@ _BAND = (-63.0, 63.0)
 _SEARCH_WIDTH = 1280
 _FINE_WIDTH = 1920
 _FINE_CORNERS = 2500
+_USUAL_DISPARITY = 0.04  # radians
 _MIN_MATCHES = 25
 _MAX_STD_DEG = 0.25
 _PRECISE_DEG = 0.02
@@ -51,15 +52,18 @@ class PairPoseFinder:
         top, bottom = (cv2.cvtColor(view[rectifier.level], cv2.COLOR_RGB2GRAY) for view in views)
         return rectifier, rectifier.resample(top, rectifier.top), rectifier.resample(bottom, rectifier.bottom)
 
-    def observe(self, views: Views, guess: Alignment | None) -> Observation:
-        """A few milliseconds, if the guess is right to a few degrees. The baseline may lean past MAX_LEAN_DEG."""
+    def observe(self, views: Views, guess: Alignment | None, last: Fit | None = None) -> Observation:
+        """A few milliseconds, if the guess is right to a few degrees. The baseline may lean past MAX_LEAN_DEG.
+
+        The `last` pair's fit suggests each corner's disparity, which near surfaces and long baselines need.
+        """
         rectifier, top, bottom = self.greys(views, guess or Alignment(), TRACKING_WIDTH)
         detail = features.detail_of(bottom)
         if guess:
             corners = features.spread_corners(detail)
             if len(corners) < 2 * _MIN_MATCHES:
                 return Observation(None, rectifier, detail)  # the network's confidence guards such frames
-            if quick := _quick_fit(rectifier, features.detail_of(top), detail, corners):
+            if quick := _quick_fit(rectifier, features.detail_of(top), detail, corners, last):
                 return Observation(quick, rectifier, detail)
         return Observation(self._measure(views, guess), rectifier, detail)
 
@@ -80,7 +84,7 @@ class PairPoseFinder:
         if not leans_far or np.median(np.abs(disparity)) < found.scale:
             start = Alignment(found.alignment.rotation_deg) if leans_far else found.alignment
             refined = self._refine(views, start)
-            if refined is None and not leans_far:
+            if refined is None and not (leans_far or _is_supported(found, 2 * _MIN_MATCHES)):
                 raise RigError(_NO_TEXTURE)
             found = refined or found
         _check_parallax(found)
@@ -134,16 +138,30 @@ def _pixel_angle(rectifier: Rectifier) -> float:
     return 2 * np.pi / rectifier.grid.width
 
 
-def _quick_fit(rectifier: Rectifier, top: np.ndarray, bottom: np.ndarray, corners: np.ndarray) -> Fit | None:
-    """None unless it shows a sound rig beyond question."""
-    width = rectifier.grid.width
-    guesses = corners + np.array([0, width / 160], np.float32)  # a usual disparity
-    ends, found = features.follow(bottom, top, corners, guesses, WINDOW, features.pyramid_levels(width))
+def _quick_fit(
+    rectifier: Rectifier, top: np.ndarray, bottom: np.ndarray, corners: np.ndarray, last: Fit | None
+) -> Fit | None:
+    """None unless it shows a sound rig."""
+    pixel = _pixel_angle(rectifier)
+    guesses = corners.copy()
+    guesses[:, 1] += _expected_disparity(rectifier.rays(corners), last) / pixel
+    ends, found = features.follow(bottom, top, corners, guesses, WINDOW, features.pyramid_levels(top.shape[1]))
     if found.sum() < _MIN_MATCHES:
         return None
     matches = rectifier.matches(ends[found], corners[found])
-    quick = fit(matches, rectifier.alignment, 0.5 * _pixel_angle(rectifier), steps=9)
-    return quick if _is_supported(quick, 0.35 * len(corners)) and _is_stacked(quick) else None
+    quick = fit(matches, rectifier.alignment, 0.5 * pixel, steps=9)
+    # Corners that were lost are as likely to end just outside the inliers' band as inside it.
+    errors = np.abs(quick.alignment.offsets(matches)[0])
+    by_chance = ((errors > 2 * quick.scale) & (errors < 3 * quick.scale)).sum()
+    return quick if _is_supported(quick, 2 * by_chance + 0.1 * len(corners)) and _is_stacked(quick) else None
+
+
+def _expected_disparity(rays: np.ndarray, last: Fit | None) -> np.ndarray | float:
+    """Radians: that of the nearest inlier of the last pair."""
+    if last is None or last.alignment.lean_deg > MAX_LEAN_DEG:
+        return _USUAL_DISPARITY
+    known = Matches(*(side[:: 1 + len(side) // 300] for side in last.inliers))
+    return last.alignment.offsets(known)[1][(rays @ known.bottom.T).argmax(1)].clip(min=0)
 
 
 def _fit_from_nothing(matches: Matches, scale: float) -> Fit:

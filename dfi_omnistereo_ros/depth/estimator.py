@@ -1,5 +1,7 @@
 """`DepthEstimator`: images → alignment → network → range → filters."""
 
+from typing import NamedTuple
+
 import numpy as np
 
 from ..backends.selection import open_matcher
@@ -16,6 +18,23 @@ from .matching import match
 from .odometry import Odometry
 from .pipeline import Pipeline
 from .resampling import resampler_for
+
+_MEMORY_SECONDS = 3.0
+
+
+class _Moment(NamedTuple):
+    """When, where and how a frame was made."""
+
+    time: float
+    stretch: int
+    pose: np.ndarray
+    filters: Filters
+
+    def motion_since(self, last: "_Moment | None") -> np.ndarray | None:
+        """None if the last frame says nothing about this one."""
+        if last is None or (last.stretch, last.filters) != (self.stretch, self.filters):
+            return None
+        return np.linalg.inv(last.pose) @ self.pose if self.time - last.time < _MEMORY_SECONDS else None
 
 
 class DepthEstimator:
@@ -56,6 +75,7 @@ class DepthEstimator:
         self._feed = Feed(rig, self.conventions, mask=mask)
         self.aligner = self._feed.aligner
         self._pipeline = Pipeline(resampler_for(self.device), self.matcher, rig, mask)
+        self._last_frame: _Moment | None = None
 
     def __call__(self, top: np.ndarray, bottom: np.ndarray, stamp: float | None = None, skew: float = 0.0) -> Frame:
         """H × W × 3 uint8 RGB. Raises InputError for unusable images, and RigError while the rig is at fault.
@@ -65,7 +85,11 @@ class DepthEstimator:
         """
         views = self._views(top, bottom)
         rectifier = self._feed(views, self.resolution, stamp, skew)
-        frame = self._pipeline(rectifier, views, self.iterations, self.filters)
+        last = self._last_frame
+        self._last_frame = None  # if this frame fails half-way, the pipeline's memory is of no known frame
+        present = _Moment(self._feed.time, self._feed.odometer.stretch, self._feed.odometry.pose, self.filters)
+        frame = self._pipeline(rectifier, views, self.iterations, self.filters, present.motion_since(last))
+        self._last_frame = present
         frame.scan_settings = self.scan_settings
         frame.odometry = self._feed.odometry
         return frame
@@ -102,6 +126,7 @@ class DepthEstimator:
         shape = (round(width * (high - low) / 360), width)
         blank = Pyramid(np.zeros((*shape, 3), np.uint8))
         rectifier = self._feed.rectifier(shape, self.resolution)
+        self._last_frame = None
         self._pipeline(rectifier, (blank, blank), self.iterations, self.filters).cloud(stride=2)
 
     def _views(self, top: np.ndarray, bottom: np.ndarray) -> Views:

@@ -15,6 +15,7 @@ from .odometer import Odometer
 from .odometry import Odometry
 
 NOMINAL_PERIOD = 0.1  # seconds between pairs that come without stamps
+_MARGIN_DEG = 6.0  # the disparity of a floor 0.7 m below a baseline of 0.2 m, at -60°
 _LARGE_YAW_DEG = 5.0  # weights that want unaligned input learned on rigs that were off by less
 
 
@@ -73,4 +74,7 @@ class Feed:
         if not conventions.align:
             yaw = pose.rotation_deg[2]
             pose = Alignment((0.0, 0.0, yaw if abs(yaw) > _LARGE_YAW_DEG else 0.0))
-        return self._rectifier(shape, conventions.working_width(shape[1], resolution), conventions.band_deg, pose)
+        margin = 0.0 if conventions.fixed_width else _MARGIN_DEG  # such weights know one grid only
+        return self._rectifier(
+            shape, conventions.working_width(shape[1], resolution), conventions.band_deg, pose, margin
+        )

@@ -31,6 +31,7 @@ class Odometer:
     def __init__(self, rig: Rig, mask: np.ndarray | None = None):
         self.velocity: np.ndarray | None = None  # None unless the last pair was followed from the one before
         self.interval = 0.0  # seconds between those two
+        self.stretch = 0  # counts the runs of pairs that were followed without a break
         self._rig = rig
         self._mask = mask
         self._start()
@@ -50,11 +51,13 @@ class Odometer:
         self._time = time
         self.velocity = None
         if previous_time is None:
+            self.stretch += 1
             return self.odometry
         self.interval = max(time - previous_time, 1e-3)
         found = self._register(present)
         self._keeps_keyframe = found is not None and _is_near(found)
         self.odometry = self._advanced(found) if found else self._lost()
+        self.stretch += self.velocity is None
         return self.odometry
 
     def remember(self, present: Observation, pose: Alignment) -> None:

@@ -13,6 +13,7 @@ from ..geometry.rig import Rig
 from ..geometry.sphere import Grid
 from ..settings import Filters
 from .frame import Frame, Maps
+from .fusion import Fusion, Measured
 from .mask import mask_on
 from .resampling import Resampler, to_tensor
 from .validity import filtered_disparity
@@ -37,44 +38,58 @@ class Pipeline:
         self._mask = mask
         self._geometry = lru_cache(1)(self._make_geometry)
         self._usable = lru_cache(1)(self._make_usable)
+        self._fusion = Fusion(resampler, rig.baseline)
 
     @torch.inference_mode()
-    def __call__(self, rectifier: Rectifier, views: Views, iterations: int, filters: Filters | None) -> Frame:
-        """Without `filters` every pixel gets a depth, as evaluation needs."""
+    def __call__(
+        self,
+        rectifier: Rectifier,
+        views: Views,
+        iterations: int,
+        filters: Filters | None,
+        motion: np.ndarray | None = None,
+    ) -> Frame:
+        """Without `filters` every pixel gets a depth, as evaluation needs.
+
+        `motion` is the camera's pose in the last call's frame. Without it, nothing of that frame is used.
+        """
         geometry = self._geometry(rectifier)
         top, bottom, colour = self._resampler.rectify(rectifier, views)
         match = self._matcher(top, bottom, iterations, elevation=geometry.elevation)
-        dense = _range(match.disparity, geometry, rectifier.grid)
-        depth = self._filtered(dense, match, geometry, filters) if filters else dense.clone()
-        maps = Maps(depth, match.confidence, colour, dense, match.too_near)
-        return Frame(self._masked(self._in_own_pixels(maps, rectifier), rectifier.output), rectifier.output, self._rig)
-
-    def _filtered(self, dense: Tensor, match: Match, geometry: _Geometry, filters: Filters) -> Tensor:
-        disparity = filtered_disparity(*match, geometry.in_view, filters, self._matcher.config.limits_px[1])
-        # Arithmetic that gives NaN is several times faster than `where` on the CPU.
-        in_range = dense.clamp(filters.min_range, filters.max_range)
-        torch.eq(in_range, dense, out=in_range)
-        return in_range.mul_(disparity).div_(in_range).mul_(dense)
-
-    def _in_own_pixels(self, maps: Maps, rectifier: Rectifier) -> Maps:
-        back = rectifier.back
-        if back is None:
-            return maps
-        pick = self._resampler.pick
-        return maps._replace(
-            depth=pick(maps.depth, back),
-            confidence=pick(maps.confidence, back),
-            unfiltered_depth=pick(maps.unfiltered_depth, back),
-            too_near=None if maps.too_near is None else pick(maps.too_near, back),
-        )
-
-    def _masked(self, maps: Maps, grid: Grid) -> Maps:
+        measured = self._measured(match, rectifier, filters)
         if self._mask is not None:
-            usable = self._usable(grid)
-            maps.confidence.mul_(usable)
-            for depth in (maps.depth, maps.unfiltered_depth):
-                depth.mul_(usable).div_(usable)
-        return maps
+            usable = self._usable(rectifier.output)
+            measured.valid.mul_(usable)
+        if filters:
+            self._fusion(measured, colour, rectifier.output, motion, filters.min_confidence)
+            in_range = measured.depth.clamp(filters.min_range, filters.max_range).eq_(measured.depth)
+            measured.valid.mul_(in_range)
+        if self._mask is not None:
+            measured.confidence.mul_(usable)
+            measured.depth.mul_(usable).div_(usable)
+        # 0 / 0 gives NaN several times faster than `where` on the CPU.
+        depth = measured.valid.div_(measured.valid).mul_(measured.depth)
+        maps = Maps(depth, measured.confidence, colour, measured.depth, measured.too_near)
+        return Frame(maps, rectifier.output, self._rig)
+
+    def _measured(self, match: Match, rectifier: Rectifier, filters: Filters | None) -> Measured:
+        geometry = self._geometry(rectifier)
+        if filters:
+            valid = filtered_disparity(*match, geometry.in_view, filters, self._matcher.config.limits_px[1])
+            valid.eq_(valid)
+        else:
+            valid = torch.ones_like(match.disparity)
+
+        def in_own_pixels(values: Tensor) -> Tensor:
+            back = rectifier.back
+            return values[back] if isinstance(back, slice) else self._resampler.pick(values, back)
+
+        return Measured(
+            in_own_pixels(_range(match.disparity, geometry, rectifier.grid)),
+            in_own_pixels(valid),
+            in_own_pixels(match.confidence),
+            None if match.too_near is None else in_own_pixels(match.too_near),
+        )
 
     def _make_usable(self, grid: Grid) -> Tensor:
         return to_tensor(mask_on(self._mask, self._rig, grid).astype(np.float32), self._matcher.device)

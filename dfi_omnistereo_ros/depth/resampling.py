@@ -1,8 +1,10 @@
 """Carrying out a rectification: with OpenCV on the CPU, or with PyTorch on the matcher's device."""
 
+from collections.abc import Sequence
 from functools import lru_cache
 from typing import Protocol
 
+import cv2
 import numpy as np
 import torch
 import torch.nn.functional as F
@@ -25,6 +27,10 @@ class Resampler(Protocol):
         """One value per node → one per pixel."""
         ...
 
+    def resize(self, values: Tensor, shape: Sequence[int]) -> Tensor:
+        """An H × W map or an H × W × 3 image, bilinearly. The result is always a new tensor."""
+        ...
+
 
 def to_tensor(array: np.ndarray, device: torch.device | str = "cpu") -> Tensor:
     """Without a copy where PyTorch allows it, and without waiting for a GPU."""
@@ -34,7 +40,7 @@ def to_tensor(array: np.ndarray, device: torch.device | str = "cpu") -> Tensor:
 class OpenCvResampler:
     def rectify(self, rectifier: Rectifier, views: Views) -> tuple[Tensor, Tensor, Tensor]:
         top, bottom = rectifier(views)
-        own = rectifier.resample(views[1][rectifier.level], rectifier.own_view) if rectifier.moves_bottom else bottom
+        own = rectifier.resample(views[1][rectifier.level], rectifier.own_view)
         return to_tensor(top), to_tensor(bottom), to_tensor(own.copy())  # the caller may reuse its buffer
 
     def pick(self, values: Tensor, warp: Warp) -> Tensor:
@@ -42,6 +48,9 @@ class OpenCvResampler:
 
     def interpolate(self, nodes: np.ndarray, lattice: Lattice) -> Tensor:
         return torch.from_numpy(lattice.interpolate(nodes))
+
+    def resize(self, values: Tensor, shape: Sequence[int]) -> Tensor:
+        return torch.from_numpy(cv2.resize(values.numpy(), (shape[1], shape[0])))
 
 
 class TorchResampler:
@@ -53,9 +62,11 @@ class TorchResampler:
 
     def rectify(self, rectifier: Rectifier, views: Views) -> tuple[Tensor, Tensor, Tensor]:
         top, bottom = (self._planes(view[0], rectifier) for view in views)
-        rectified = self._resample(bottom, rectifier.bottom)
-        own = self._resample(bottom, rectifier.own_view) if rectifier.moves_bottom else rectified
-        return self._resample(top, rectifier.top), rectified, own
+        return (
+            self._resample(top, rectifier.top),
+            self._resample(bottom, rectifier.bottom),
+            self._resample(bottom, rectifier.own_view),
+        )
 
     def pick(self, values: Tensor, warp: Warp) -> Tensor:
         return self._sample(values[None], warp, "nearest")[0]
@@ -63,6 +74,10 @@ class TorchResampler:
     def interpolate(self, nodes: np.ndarray, lattice: Lattice) -> Tensor:
         values = to_tensor(nodes, self._device)[None, None]
         return F.interpolate(values, scale_factor=lattice.step, mode="bilinear")[0, 0][lattice.pixels]
+
+    def resize(self, values: Tensor, shape: Sequence[int]) -> Tensor:
+        planes = torch.atleast_3d(values).permute(2, 0, 1)[None].float()
+        return F.interpolate(planes, tuple(shape), mode="bilinear")[0].permute(1, 2, 0).squeeze(2)
 
     def _planes(self, image: np.ndarray, rectifier: Rectifier) -> Tensor:
         planes = to_tensor(image, self._device).permute(2, 0, 1).float()

@@ -93,14 +93,21 @@ class Rectifier:
     """
 
     def __init__(
-        self, rig: Rig, shape: tuple[int, int], width: int, band_deg: tuple[float, float], alignment: Alignment
+        self,
+        rig: Rig,
+        shape: tuple[int, int],
+        width: int,
+        band_deg: tuple[float, float],
+        alignment: Alignment,
+        margin_deg: float = 0.0,
     ):
+        """`grid` reaches `margin_deg` lower than `output`: that is where the lowest rows' matches lie."""
         self.rig = rig
         self.alignment = alignment
-        self.shape = shape
         full_size = rig.grid(*shape)
-        self.grid = working_grid(upright(full_size, rig.bottom), width, band_deg)
-        self.output = upright(self.grid, rig.bottom)
+        low, high = band_deg
+        self.grid = working_grid(upright(full_size, rig.bottom), width, (low - margin_deg, high))
+        self.output = upright(working_grid(upright(full_size, rig.bottom), width, band_deg), rig.bottom)
         self.level = max(0, int(np.log2(full_size.width / width) + 1e-6))  # halvings first, or it would alias
         self.source = Grid(shape[0] >> self.level, shape[1] >> self.level, full_size.band_deg)
         self.lattice = lattice_of(self.grid)
@@ -117,35 +124,36 @@ class Rectifier:
     @cached_property
     def top(self) -> Warp | slice:
         """A slice of rows stands for a warp that would only crop."""
-        turns = any(self.alignment.rotation_deg) or self.rig.top.upside_down
-        if not (turns or self.moves_bottom):
-            return self.own_view
+        if not (any(self.alignment.rotation_deg) or self.rig.top.upside_down or self.moves_bottom):
+            return self.bottom
         rays = cv2.transform(self.node_rays, self.alignment.matrix.T)
         return Warp(self.lattice, turned_upright(rays, self.rig.top), self.source)
 
     @cached_property
     def bottom(self) -> Warp | slice:
         if not self.moves_bottom:
-            return self.own_view
+            return self._unturned(self.grid)
         return Warp(self.lattice, turned_upright(self.node_rays, self.rig.bottom), self.source)
 
     @cached_property
     def own_view(self) -> Warp | slice:
         """From the bottom image to `output`."""
+        return self._unturned(self.output)
+
+    def _unturned(self, grid: Grid) -> Warp | slice:
         source = self.source
-        output = self.output
-        first = (source.band_deg[1] - output.band_deg[1]) / output.row_deg
-        same_pixels = source.width == output.width and np.isclose(source.row_deg, output.row_deg, rtol=1e-6)
+        first = (source.band_deg[1] - grid.band_deg[1]) / grid.row_deg
+        same_pixels = source.width == grid.width and np.isclose(source.row_deg, grid.row_deg, rtol=1e-6)
         if same_pixels and abs(first - round(first)) < 1e-3:
-            return slice(round(first), round(first) + output.height)
-        lattice = lattice_of(output)
+            return slice(round(first), round(first) + grid.height)
+        lattice = lattice_of(grid)
         return Warp(lattice, lattice.rays, source)
 
     @cached_property
-    def back(self) -> Warp | None:
-        """From `grid` to `output`, unless they are the same pixels."""
+    def back(self) -> Warp | slice:
+        """From `grid` to `output`."""
         if not self.moves_bottom:
-            return None
+            return slice(self.output.height)
         lattice = lattice_of(self.output)
         return Warp(lattice, self._unsheared(turned_upright(lattice.rays, self.rig.bottom)), self.grid)
 
