@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.spatial.transform import Rotation
 
-from ..geometry.alignment import UP, Alignment, Matches, cross, rotation_matrix, rotation_vector
+from ..geometry.alignment import UP, Alignment, Matches, rotation_matrix, rotation_vector
 
 _LEAN_PRIOR = np.radians(10)  # how far a baseline is expected to lean; it matters only where nothing is near
 _SIGNIFICANT = 4.0  # standard deviations
@@ -52,7 +52,7 @@ def rough_rotation(matches: Matches) -> Alignment:
 
     def bases(rays: np.ndarray) -> np.ndarray:
         first, second = rays[pairs]
-        axes = np.stack([first + second, first - second, cross(first, second)], axis=1)
+        axes = np.stack([first + second, first - second, np.cross(first, second)], axis=1)
         return axes / (np.linalg.norm(axes, axis=2, keepdims=True) + 1e-12)
 
     rotations = bases(matches.bottom).transpose(0, 2, 1) @ bases(matches.top)
@@ -73,12 +73,12 @@ def fit(matches: Matches, start: Alignment, scale: float, lean: bool = True, ste
     prior = np.diag([1e-6] * 3 + [_LEAN_PRIOR**-2 if lean else 1e18] * 2)
     for step in range(steps):
         top = matches.top @ rotation.T
-        normal = cross(baseline, matches.bottom)  # of the epipolar plane
+        normal = np.cross(baseline, matches.bottom)  # of the epipolar plane
         length = np.sqrt((normal * normal).sum(1, keepdims=True)) + 1e-9
         normal /= length
         error = (top * normal).sum(1)
         tangents = _tangents(baseline)
-        jacobian = np.hstack([cross(top, normal), cross(matches.bottom, top) @ tangents / length])
+        jacobian = np.hstack([np.cross(top, normal), np.cross(matches.bottom, top) @ tangents / length])
         weighted = jacobian.T * robust_weights(np.abs(error), scale, 1.5 ** max(2 * steps // 3 - step, 0))
         information = weighted @ jacobian + prior
         gradient = weighted @ error

@@ -4,7 +4,6 @@ from dataclasses import replace
 from functools import lru_cache, partial
 from typing import NamedTuple
 
-import cv2
 import numpy as np
 
 from ..errors import RigError
@@ -49,7 +48,7 @@ class PairPoseFinder:
         """The rectified pair, at most `width` columns wide."""
         shape = views[1][0].shape[:2]
         rectifier = self._rectifier(shape, min(width, shape[1]), _BAND, alignment)
-        top, bottom = (cv2.cvtColor(view[rectifier.level], cv2.COLOR_RGB2GRAY) for view in views)
+        top, bottom = (view.grey[rectifier.level] for view in views)
         return rectifier, rectifier.resample(top, rectifier.top), rectifier.resample(bottom, rectifier.bottom)
 
     def observe(self, views: Views, guess: Alignment | None, last: Fit | None = None) -> Observation:
@@ -149,7 +148,7 @@ def _quick_fit(
     if found.sum() < _MIN_MATCHES:
         return None
     matches = rectifier.matches(ends[found], corners[found])
-    quick = fit(matches, rectifier.alignment, 0.5 * pixel, steps=9)
+    quick = fit(matches, rectifier.alignment, 0.5 * pixel, steps=6)
     # Corners that were lost are as likely to end just outside the inliers' band as inside it.
     errors = np.abs(quick.alignment.offsets(matches)[0])
     by_chance = ((errors > 2 * quick.scale) & (errors < 3 * quick.scale)).sum()

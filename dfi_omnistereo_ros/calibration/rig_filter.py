@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.spatial.transform import Rotation
 
-from ..geometry.alignment import Alignment, cross, rotation_matrix
+from ..geometry.alignment import Alignment, rotation_matrix
 from .alignment import Fit
 
 # Standard deviations of the state: a small rotation (3), the baseline's slope (2), and the delay in seconds.
@@ -72,7 +72,7 @@ class RigFilter:
         late = timing.skew - self.delay
         turn = rotation_matrix(late * timing.angular)
         mount = np.append(self.slope, 1) / np.sqrt(1 + self.slope @ self.slope)
-        travel = late * (timing.linear + cross(late / 2 * timing.angular, timing.linear))
+        travel = late * (timing.linear + np.cross(late / 2 * timing.angular, timing.linear))
         return turn @ self.rotation, turn @ mount + travel / self.baseline
 
     def updated(self, fit: Fit, timing: Timing) -> tuple["RigFilter", float]:

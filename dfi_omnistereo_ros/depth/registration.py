@@ -8,10 +8,10 @@ import numpy as np
 from ..calibration import features
 from ..calibration.alignment import robust_weights
 from ..calibration.pair_pose import WINDOW, Observation
-from ..geometry.alignment import cross, rotation_matrix
+from ..geometry.alignment import rotation_matrix
 
 MIN_INLIERS = 20
-_STEPS = 8
+_STEPS = 6
 _DISTORTION = 4.0  # how much worse a patch tracks, per share of its range that the camera moves
 # Tracking errors are neither independent nor Gaussian. With this, simulated drives stay within their covariance.
 _COVARIANCE_INFLATION = 4.0
@@ -74,10 +74,10 @@ def _fit_motion(
         points = keyframe.rays @ transform[:3, :3].T + inverse_ranges * shift
         distance = np.sqrt((points * points).sum(1, keepdims=True))
         rays = points / distance
-        across = cross(rays, shift)
+        across = np.cross(rays, shift)
         parallax = np.sqrt((across * across).sum(1, keepdims=True)) + 1e-12
         across /= parallax
-        along = cross(across, rays)
+        along = np.cross(across, rays)
         across_noise = 1 + _DISTORTION * inverse_ranges * np.linalg.norm(shift)
         along_noise = np.hypot(across_noise, range_noise * parallax)
         closeness = inverse_ranges / distance
@@ -89,7 +89,7 @@ def _fit_motion(
         )
         residuals = ((rays - seen) * jacobian[..., :3] / closeness).sum(2)  # 2 × N
         errors = np.hypot(*residuals)
-        weights = robust_weights(errors, scale, 2.0 ** max(_STEPS - 3 - step, 0))
+        weights = robust_weights(errors, scale, 3.0 ** max(_STEPS - 3 - step, 0))
         weighted = (jacobian * weights[:, None]).reshape(-1, 6).T
         information = weighted @ jacobian.reshape(-1, 6) + 1e-3 * np.eye(6)
         change = -np.linalg.solve(information, weighted @ residuals.ravel())

@@ -77,7 +77,7 @@ class Alignment:
     def offsets(self, matches: Matches) -> tuple[np.ndarray, np.ndarray]:
         """Per match, in radians: the error across the epipolar line, and the disparity along it."""
         top = matches.top @ self.matrix.T
-        normal = cross(np.array(self.direction), matches.bottom)
+        normal = np.cross(np.array(self.direction), matches.bottom)
         across = (top * normal).sum(1) / (np.linalg.norm(normal, axis=1) + 1e-9)
         return np.arcsin(across.clip(-1, 1)), self._latitude(matches.bottom) - self._latitude(top)
 
@@ -93,11 +93,6 @@ class Alignment:
     def _latitude(self, rays: np.ndarray) -> np.ndarray:
         """Elevation about the baseline."""
         return np.arcsin((rays @ self.direction).clip(-1, 1))
-
-
-def cross(first: np.ndarray, second: np.ndarray) -> np.ndarray:
-    """As `np.cross`, whose overhead is most of a small fit's time."""
-    return first[..., [1, 2, 0]] * second[..., [2, 0, 1]] - first[..., [2, 0, 1]] * second[..., [1, 2, 0]]
 
 
 def rotation_matrix(vector: np.ndarray) -> np.ndarray:

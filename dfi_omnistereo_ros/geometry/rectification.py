@@ -23,6 +23,10 @@ class Pyramid:
     def __init__(self, image: np.ndarray):
         self._levels = [image]
 
+    @cached_property
+    def grey(self) -> "Pyramid":
+        return Pyramid(cv2.cvtColor(self._levels[0], cv2.COLOR_RGB2GRAY))
+
     def __getitem__(self, level: int) -> np.ndarray:
         while len(self._levels) <= level:
             height, width = self._levels[-1].shape[:2]
@@ -176,10 +180,13 @@ class Rectifier:
         return Matches(self.rays(top) @ self.alignment.matrix, self.rays(bottom))
 
     def rows_in_view(self) -> tuple[np.ndarray, np.ndarray]:
-        """Per column of the rectified top image, the first and the last row that the camera really saw."""
+        """Per column of the rectified top image, the first and the last row that the camera really saw.
+
+        One value stands for all columns where it saw every row.
+        """
         last_row = self.grid.height - 1
         if isinstance(self.top, slice) or self.top.inside is None:
-            return np.zeros(self.grid.width, np.float32), np.full(self.grid.width, last_row, np.float32)
+            return np.zeros(1, np.float32), np.full(1, last_row, np.float32)
         inside = self.top.inside
         return inside.argmax(0).astype(np.float32), (last_row - inside[::-1].argmax(0)).astype(np.float32)
 

@@ -8,7 +8,7 @@ import numpy as np
 from .sphere import Grid, direction
 
 _NODES_PER_TURN = 240  # 1.5° apart, which keeps the interpolation within 0.05 pixels of 1920
-_SEAM_PX = 32
+_MAX_WRAPPED_SHARE = 0.08
 
 
 class Lattice:
@@ -34,6 +34,14 @@ class Lattice:
         """One value per node → one per pixel."""
         return cv2.resize(values, None, fx=self.step, fy=self.step)[self.pixels]
 
+    def extremes(self, values: np.ndarray) -> tuple[float, float]:
+        """Of what `interpolate` would give, without the ring's rows, which lie outside the grid."""
+        ends = (np.array([0, self.grid.height - 1]) + 0.5) / self.step + 0.5  # the first and last pixel, in nodes
+        before = ends.astype(int)
+        at_ends = values[before] + (values[before + 1] - values[before]) * (ends - before)[:, None]
+        within = np.vstack([at_ends, values[before[0] + 1 : before[1] + 1]])
+        return float(within.min()), float(within.max())
+
 
 lattice_of = lru_cache(8)(Lattice)
 
@@ -57,15 +65,16 @@ class Warp:
 
     @cached_property
     def _stays_inside(self) -> bool:
-        return bool(self.node_rows.min() >= 0 and self.node_rows.max() <= self.source.height - 1)
+        least, most = self.lattice.extremes(self.node_rows)
+        return least > -0.01 and most < self.source.height - 0.99
 
     @cached_property
     def _maps(self) -> tuple[np.ndarray, np.ndarray]:
         height, width = self.source.height, self.source.width
         columns = self.lattice.interpolate(self.node_columns)
         rows = self.lattice.interpolate(self.node_rows)
-        if self.node_columns.min() < -_SEAM_PX or self.node_columns.max() > width + _SEAM_PX:
-            # OpenCV would wrap these by itself, but one pixel at a time.
+        if (np.abs(self.node_columns - width / 2) > width / 2).mean() > _MAX_WRAPPED_SHARE:
+            # OpenCV wraps by itself too, but one pixel at a time.
             turns = columns * np.float32(1 / width)
             np.floor(turns, out=turns)
             columns = cv2.scaleAdd(turns, -width, columns)
