@@ -50,3 +50,11 @@ def choose_dtype(precision: str, device: torch.device, training: bool = False) -
     if device.type == "cuda":
         return torch.bfloat16 if training and torch.cuda.is_bf16_supported(False) else torch.float16
     return torch.bfloat16 if has_bfloat16() else torch.float32
+
+
+def free_a_large_block() -> None:
+    """glibc keeps freed blocks up to the largest size that it has seen freed, which it caps at 32 MB.
+
+    Otherwise a frame's maps go back to the kernel, and faulting them in again costs a quarter of its time.
+    """
+    torch.empty(31 << 20, dtype=torch.uint8)

@@ -16,7 +16,7 @@ from ..model.loading.presets import load_network
 from ..model.network import StereoNetwork
 from .matcher import Matcher
 from .probe import probe_pair
-from .runtime import choose_device, choose_dtype
+from .runtime import choose_device, choose_dtype, free_a_large_block
 from .torch_matcher import CudaMatcher, TorchMatcher
 
 BACKENDS = ("auto", "torch", "onnx", "tensorrt")
@@ -86,6 +86,7 @@ def _build(
         return OnnxMatcher(network, model, device, dtype, backend)
     if device.type == "cuda":
         return CudaMatcher(network.frozen(device, dtype), model, compile)
+    free_a_large_block()
     return TorchMatcher(network.frozen_for_cpu(dtype, int8=precision == "auto"), model)
 
 

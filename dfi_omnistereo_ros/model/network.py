@@ -40,7 +40,7 @@ class StereoNetwork[Config: NetworkConfig](nn.Module, ABC):
         if self.training or zoom == 1:
             return plain
         elevation = F.interpolate(elevation[:, None], scale_factor=float(zoom), mode="linear")[:, 0]
-        zoomed = self._match(enlarged(top, zoom), enlarged(bottom, zoom), iterations, cyclic, elevation, zoomed=True)
+        zoomed = self._match(self.enlarge(top), self.enlarge(bottom), iterations, cyclic, elevation, zoomed=True)
         return self.join(plain, zoomed)
 
     def _match(
@@ -68,6 +68,9 @@ class StereoNetwork[Config: NetworkConfig](nn.Module, ABC):
         H and W are multiples of SIZE_MULTIPLE, and `margin` columns on each side are padding. The result covers it too.
         `zoomed` is true in the enlarged pass.
         """
+
+    def enlarge(self, images: Tensor) -> Tensor:
+        return enlarged(images, self.config.zoom)
 
     def join(self, plain: Prediction, zoomed: Prediction) -> Prediction:
         """The results of the two passes as one, at the size of the plain one."""

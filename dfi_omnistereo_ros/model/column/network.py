@@ -52,6 +52,9 @@ class ColumnNetwork(StereoNetwork[ColumnConfig]):
     def dtype(self) -> torch.dtype:
         return torch.int8 if self._fused and self._fused.int8 else super().dtype
 
+    def enlarge(self, images: Tensor) -> Tensor:
+        return self._fused.enlarged(images, self.config.zoom) if self._fused else super().enlarge(images)
+
     def predict(self, images: Tensor, iterations: int, margin: int, elevation: Tensor, zoomed: bool) -> Prediction:
         # The enlarged pass is for detail, which matching gives; attention over it would take most of the time.
         priors = self.foundation(images[: len(images) // 2]) if self.foundation and not zoomed else []

@@ -22,7 +22,7 @@ def _weighted(queries: Tensor, keys: Tensor, values: Tensor, scratch: Tensor) ->
 
 def attention(module: nn.Module, query: Tensor, key: Tensor, value: Tensor, *_: Any, **__: Any) -> tuple[Tensor, None]:
     """B × heads × N × C → B × N × heads × C. On long sequences, chunks beat the CPU's fused kernel."""
-    if query.is_cuda or query.shape[2] < 4 * _QUERY_CHUNK or torch.compiler.is_compiling():
+    if query.is_cuda or query.shape[2] < 2 * _QUERY_CHUNK or torch.compiler.is_compiling():
         return F.scaled_dot_product_attention(query, key, value).transpose(1, 2), None
     result = query.new_empty(query.transpose(1, 2).shape)
     scratch = query.new_empty(_QUERY_CHUNK, key.shape[2])

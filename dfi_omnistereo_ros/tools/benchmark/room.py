@@ -34,7 +34,7 @@ def view(
     with np.errstate(divide="ignore"):
         distance = np.abs((np.where(rays > 0, _HIGH_CORNER, _LOW_CORNER) - origin) / rays).min(2)
     texels = (origin + rays * distance[..., None]) @ _TO_TEXTURE * _TEXELS_PER_METRE
-    return cv2.remap(_texture(), texels, None, cv2.INTER_LINEAR, borderMode=cv2.BORDER_WRAP), distance  # type: ignore[call-overload]
+    return cv2.remap(_texture(), texels, None, cv2.INTER_LINEAR, borderMode=cv2.BORDER_WRAP), distance
 
 
 def drive(width: int, frames: int) -> list[tuple[np.ndarray, np.ndarray]]:

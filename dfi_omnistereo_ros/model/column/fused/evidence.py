@@ -44,8 +44,9 @@ class Evidence:
         error, slope, error_square, product, slope_square = torch.from_numpy(means)
         # What the surrounding cells share is taken off the means, not off each pixel's error.
         error_square = (error_square - shared * (2 * error - shared)).clamp_(min=0)
-        per_row = (2 * mean for mean in (product - shared * slope, slope_square, error_square))  # two pairs of pixels
-        planes = torch.stack([*scaled_cues(*per_row, unit=1), self._share])
+        product = product - shared * slope
+        photometric = scaled_cues(2 * product, 2 * slope_square, 2 * error_square, unit=1)  # a row has two pairs
+        planes = torch.stack([*photometric, self._share])
         cues = new_map(1, LANES, disparity.shape, self._coding.dtype)
         bordered = with_border(disparity)
         kernels.evidence(self._similarity, bordered, planes.numpy(), *self._coding.for_kernel(LANES), cells(cues)[0])

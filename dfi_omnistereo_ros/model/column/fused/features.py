@@ -54,10 +54,9 @@ class FusedVolume:
 
     def __call__(self, features: Tensor) -> Tensor:
         """2 × C × h × w, the bottom image first → 1 × LEVELS × h × w float32."""
-        descriptors = self._describe(features)
-        bottom, top = cells(descriptors)
-        kernels.cosine_volume(bottom, top, DESCRIPTOR_FLOOR, bottom)
-        return descriptors[:1]
+        bottom, top = (self._describe(image) for image in features.chunk(2))
+        kernels.cosine_volume(cells(bottom)[0], cells(top)[0], DESCRIPTOR_FLOOR, cells(bottom)[0])
+        return bottom
 
 
 def pooled(features: Tensor, coding: Coding) -> Tensor:

@@ -71,7 +71,7 @@ def pooled(features: Array, side: int, gain: float, out: Array) -> None:
 
 @_kernel
 def cosine_volume(bottom: Array, top: Array, floor: float, out: Array) -> None:
-    """Descriptors → three times their cosine at each level."""
+    """Descriptors → three times their cosine at each level. `out` may be `bottom`."""
     height, width = out.shape[:2]
     group = 8  # columns: their cells lie together in memory, and their candidates fit into the cache
     candidates = np.zeros((group, LANES, height + LEVELS), np.float32)  # rows last, so that the levels are lanes

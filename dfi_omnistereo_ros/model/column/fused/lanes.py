@@ -10,13 +10,14 @@ from collections.abc import Callable
 from typing import Any
 
 from llvmlite import ir
-from numba import float32, intp, types
+from numba import float32, int64, intp, types
 from numba.core import cgutils
 from numba.extending import intrinsic, models, overload, register_jitable, register_model
 
 LANES = 32
 _FLOATS = ir.VectorType(ir.FloatType(), LANES)
 _INTEGERS = ir.VectorType(ir.IntType(32), LANES)
+_intrinsic: Callable[..., Any] = intrinsic  # callers leave out the first argument, which its type stubs do not know
 _FLAGS = ("contract", "reassoc")
 
 
@@ -45,11 +46,11 @@ def _binary(emit: Callable[..., Any], result: Any = _LANES) -> Any:
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         return emit(builder, *(_spread(context, builder, *pair) for pair in zip(values, signature.args, strict=True)))
 
-    return intrinsic(lambda _, left, right: (result(left, right), generate))
+    return _intrinsic(lambda _, left, right: (result(left, right), generate))
 
 
 def _unary(emit: Callable[..., Any], result: Any = _LANES) -> Any:
-    return intrinsic(lambda _, lanes: (result(_LANES), lambda _, builder, __, values: emit(builder, *values)))
+    return _intrinsic(lambda _, lanes: (result(_LANES), lambda _, builder, __, values: emit(builder, *values)))
 
 
 def _define(symbol: Any, instruction: str) -> None:
@@ -65,7 +66,7 @@ _define(operator.truediv, "fdiv")
 
 def _first_equal(builder: Any, left: Any, right: Any) -> Any:
     bits = builder.bitcast(builder.fcmp_ordered("==", left, right), ir.IntType(LANES))
-    return builder.zext(builder.cttz(bits, ir.IntType(1)(0)), ir.IntType(intp.bitwidth))
+    return builder.zext(builder.cttz(bits, ir.IntType(1)(0)), ir.IntType(64))
 
 
 def _power_of_two(builder: Any, whole: Any) -> Any:
@@ -75,7 +76,7 @@ def _power_of_two(builder: Any, whole: Any) -> Any:
 
 maximum = _binary(lambda builder, left, right: builder.select(builder.fcmp_ordered(">", left, right), left, right))
 minimum = _binary(lambda builder, left, right: builder.select(builder.fcmp_ordered("<", left, right), left, right))
-first_equal = _binary(_first_equal, intp)
+first_equal = _binary(_first_equal, int64)
 total = _unary(
     lambda builder, x: _call(builder, "vector.reduce.fadd", ir.FloatType(), ir.FloatType()(-0.0), x), float32
 )
@@ -96,7 +97,7 @@ def _address(context: Any, builder: Any, signature: Any, values: Any) -> tuple[A
     return builder.bitcast(first, stored.as_pointer()), stored
 
 
-@intrinsic
+@_intrinsic
 def load(_: Any, array: Any, index: Any) -> Any:
     """From a float32 or uint8 array, along its last axis. Nothing checks the bounds."""
 
@@ -108,7 +109,7 @@ def load(_: Any, array: Any, index: Any) -> Any:
     return _LANES(array, index), generate
 
 
-@intrinsic
+@_intrinsic
 def store(_: Any, array: Any, index: Any, lanes: Any) -> Any:
     """For a uint8 array, values are rounded and held within its range."""
 

@@ -54,6 +54,7 @@ class FusedPass:
         self._activations = ACTIVATIONS if int8 else FLOATS
         self._volume_and_features = spanning(_SIMILARITY, _ACTIVATION)
         self._cues = spanning(*CUE_BOUNDS, each=1)
+        self._coarse = FLOATS if network.foundation else spanning(_SIMILARITY)  # the priors are added to its layer
         edges = spanning(_TEXTURE, _ACTIVATION)
 
         self._stem = FusedStem(network.features, edges)
@@ -61,7 +62,7 @@ class FusedPass:
         self._volume = FusedVolume(network.features.volume, self._activations)
         self._coarse_volume = FusedVolume(network.features.coarse_volume, FLOATS)
         joined = self._volume_and_features
-        signed = {"shrink.0": joined, "lateral.0": joined, "coarse_volume": FLOATS}
+        signed = {"shrink.0": joined, "lateral.0": joined, "coarse_volume": self._coarse}
         self._aggregation = self._fused(network.aggregation, signed)
         self._aggregation.columns.enlarge = RowUpsampling(network.aggregation.columns.enlarge.scale_factor[0])
         self._classify = head(network.classify)
@@ -79,15 +80,19 @@ class FusedPass:
                 module.set_submodule(name, FusedLayer(layer.conv, codings.get(name, self._activations)))
         return module
 
+    def enlarged(self, images: Tensor, zoom: int) -> Tensor:
+        """The same bicubic filter as PyTorch's, many times as fast."""
+        (image,) = cells(images if self.int8 else images.float())
+        result = cv2.resize(image, None, fx=zoom, fy=zoom, interpolation=cv2.INTER_CUBIC)
+        return torch.from_numpy(result)[None].permute(0, 3, 1, 2)
+
     def __call__(self, images: Tensor, iterations: int, elevation: Tensor, priors: Sequence[Tensor]) -> Prediction:
         if len(images) != 2:
             raise ValueError("a fused network takes one pair at a time")
         if self.int8 and images.is_floating_point():
             images = images.round().clamp_(0, 255).to(torch.uint8)
         edges = self._stem(images)
-        features = self._encoder(edges)
-        similarity = self._volume(features)
-        aggregated = self._aggregate(features, similarity, elevation, [prior.float() for prior in priors])
+        similarity, aggregated = self._aggregate(self._encoder(edges), elevation, [prior.float() for prior in priors])
         too_near = cells(self._too_near(aggregated))[0, ..., 0]
         disparity, share = np.empty((2, *too_near.shape), np.float32)
         kernels.peak(cells(self._classify(aggregated))[0], cells(similarity)[0], disparity, share)
@@ -101,16 +106,18 @@ class FusedPass:
             disparity += cells(self._changes[index](result))[0, ..., 0] * CHANGE_UNIT
             hidden = hidden if repeats else result
 
+        del edges, similarity, evidence  # what follows is the largest of all
         maps = torch.empty(3, 1, *images.shape[2:])
         outputs = cells(self._upsampling[index](hidden))[0]
         kernels.upsampled(outputs, with_border(disparity), too_near, maps[:, 0].numpy())
         return Prediction(*maps)
 
-    def _aggregate(self, features: Tensor, similarity: Tensor, elevation: Tensor, priors: list[Tensor]) -> Tensor:
+    def _aggregate(self, features: Tensor, elevation: Tensor, priors: list[Tensor]) -> tuple[Tensor, Tensor]:
+        similarity = self._volume(features)
         coarse = self._coarse_volume(pooled(features, self._activations))
         bottom = features[:1]
         joined = self._volume_and_features
         if self.int8:
             bottom = rescaled(bottom, (joined.gain[LEVELS] / ACTIVATIONS.gain).item(), joined.zero, torch.uint8)
-        volumes = (x.permute(0, 2, 3, 1) for x in (joined.encoded(similarity), coarse))
-        return self._aggregation(Features(bottom, bottom, *volumes), elevation, priors)
+        volumes = (x.permute(0, 2, 3, 1) for x in (joined.encoded(similarity), self._coarse.encoded(coarse)))
+        return similarity, self._aggregation(Features(bottom, bottom, *volumes), elevation, priors)
