@@ -71,7 +71,7 @@ class DepthEstimator:
         self.filters = filters or Filters()
         self.scan_settings = ScanSettings()
         self.warnings: list[str] = []  # about the cameras, from the last pair
-        self._cameras = CameraWatch(rig)
+        self._cameras = CameraWatch(rig, mask)
         self._feed = Feed(rig, self.conventions, mask=mask)
         self.aligner = self._feed.aligner
         self._pipeline = Pipeline(resampler_for(self.device), self.matcher, rig, mask)
@@ -132,5 +132,5 @@ class DepthEstimator:
     def _views(self, top: np.ndarray, bottom: np.ndarray) -> Views:
         check_images(top, bottom)
         views = views_of(self.rig, top, bottom)
-        self.warnings = self._cameras.check(views) or []
+        self.warnings = self._cameras.check(views)
         return views
