@@ -58,4 +58,4 @@
     # Deepest step down that the robot can take, metres. (live)
     scan_max_drop: 0.1
     # Steepest slope that the robot can take, degrees. (live)
-    scan_max_slope_deg: 8.0
+    scan_max_slope_deg: 6.0

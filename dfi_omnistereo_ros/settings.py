@@ -65,7 +65,7 @@ class ScanSettings:
     scan_max_height: float = _setting(1.8, "Highest obstacle in the scan, metres above the floor.", (0, 20))
     scan_max_range: float = _setting(8.0, "Farthest obstacle in the scan, metres.", (0.5, 100))
     scan_max_drop: float = _setting(0.1, "Deepest step down that the robot can take, metres.", (0.02, 100))
-    scan_max_slope_deg: float = _setting(8.0, "Steepest slope that the robot can take, degrees.", (0, 30))
+    scan_max_slope_deg: float = _setting(6.0, "Steepest slope that the robot can take, degrees.", (0, 30))
 
     def __post_init__(self) -> None:
         for setting in fields(ScanSettings):

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
-from ..calibration.health import check_images
+from ..calibration.health import check_same_size
 from ..errors import InputError
 from ..geometry.rig import Rig
 from ..images import SUFFIXES, read_image, verify
@@ -52,7 +52,7 @@ class _Folders:
         top_path, bottom_path, *label_paths = self._paths[index]
         top, bottom = read_image(top_path), read_image(bottom_path)
         try:
-            check_images(top, bottom)
+            check_same_size(top, bottom)
             grid = self.rig.grid(*bottom.shape[:2])
         except InputError as error:
             raise InputError(f"{bottom_path}: {error}") from error

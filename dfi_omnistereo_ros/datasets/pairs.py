@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..calibration.health import check_images
+from ..calibration.health import check_same_size
 from ..errors import InputError
 from ..images import SUFFIXES, read_image
 from .labelled import LABEL_SUFFIXES, check_label_size, files_in, read_label
@@ -44,7 +44,7 @@ class PairFolder:
         top_path, bottom_path, label_path = self._paths[index]
         top, bottom = read_image(top_path), read_image(bottom_path)
         try:
-            check_images(top, bottom)
+            check_same_size(top, bottom)
         except InputError as error:
             raise InputError(f"{bottom_path}: {error}") from error
         label = read_label(label_path, _COUNTS_PER_PIXEL)

@@ -3,6 +3,7 @@
 from functools import cached_property, lru_cache
 from typing import NamedTuple
 
+import cv2
 import numpy as np
 import torch
 from torch import Tensor
@@ -10,10 +11,14 @@ from torch import Tensor
 from ..geometry.rig import Rig
 from ..geometry.sphere import Grid, disparity_from_range
 from ..mapping.floor import Floor, find_floor
-from ..mapping.scan import laser_scan
-from ..settings import ScanSettings
+from ..mapping.level import BEAMS
+from ..mapping.points import Evidence
+from ..mapping.scan import Scan, laser_scan
+from ..settings import Filters, ScanSettings
 from .cloud import POINT
+from .completion import add_obstacles
 from .odometry import Odometry
+from .repetition import repeating_pixels
 
 
 class Maps(NamedTuple):
@@ -40,14 +45,18 @@ def _rays(grid: Grid, stride: int, device: torch.device) -> Tensor:
 
 
 class Frame:
-    """Float32 arrays in the bottom camera's own pixels and frame. Each leaves the device when first read."""
+    """Float32 arrays in the bottom camera's own pixels and frame. Each is worked out when first read.
 
-    def __init__(self, maps: Maps, grid: Grid, rig: Rig, scan_settings: ScanSettings | None = None):
+    Without `filters`, as evaluation needs it, the depth is the matcher's own.
+    """
+
+    def __init__(self, maps: Maps, grid: Grid, rig: Rig, filters: Filters | None = None):
         self.maps = maps
         self.grid = grid
         self.rig = rig
-        self.scan_settings = scan_settings
         self.odometry: Odometry | None = None
+        self.filters = filters
+        self.scan_settings = ScanSettings()
 
     @property
     def elevation_deg(self) -> tuple[float, float]:
@@ -69,12 +78,20 @@ class Frame:
     @cached_property
     def depth(self) -> np.ndarray:
         """Radial metres; NaN where unknown."""
-        return to_numpy(self.maps.depth)
+        if self.filters is None:
+            return to_numpy(self.maps.depth)
+        depth = to_numpy(self.maps.depth.clone())
+        if self._repeating is not None:
+            np.copyto(depth, np.nan, where=self._repeating)
+        if self._scan is not None:
+            add_obstacles(depth, self._scan, self._unfiltered_depth, self.grid, self.filters)
+        return depth
 
     @cached_property
     def confidence(self) -> np.ndarray:
-        """0..1; 0 under the mask."""
-        return to_numpy(self.maps.confidence)
+        """0..1; 0 under the mask, and where the image repeats along the search."""
+        confidence = to_numpy(self.maps.confidence)
+        return confidence if self._repeating is None else confidence * ~self._repeating
 
     @cached_property
     def colour(self) -> np.ndarray:
@@ -84,24 +101,48 @@ class Frame:
     @cached_property
     def points(self) -> np.ndarray:
         """rows × columns × 3 metres: x forward, y left, z up."""
-        depth = self.maps.depth
-        return to_numpy(torch.stack((_rays(self.grid, 1, depth.device) * depth).unbind(), dim=-1))
+        rays = _rays(self.grid, 1, torch.device("cpu")).numpy()
+        return cv2.merge([axis * self.depth for axis in rays])
 
     @cached_property
     def floor(self) -> Floor | None:
         """The plane that the robot stands on, if it shows."""
-        height = self.scan_settings.camera_height if self.scan_settings else 0.0
-        return find_floor(to_numpy(self.maps.unfiltered_depth), self.confidence, self.grid, self.rig.bottom.up, height)
+        height = self.scan_settings.camera_height
+        return find_floor(self._unfiltered_depth, self.confidence, self.grid, self.rig.bottom.up, height)
 
     @cached_property
     def scan(self) -> np.ndarray:
-        """720 ranges in metres, counter-clockwise from straight behind. +Inf is free, and NaN is unknown."""
-        return laser_scan(self.depth, self.grid, self.rig, self.scan_settings or ScanSettings())
+        """720 ranges in metres, anticlockwise from straight behind. +Inf is free, and NaN is unknown."""
+        if self._scan is None:
+            return np.full(BEAMS, np.nan, np.float32)
+        ranges = self._scan.ranges
+        return np.where(ranges > (self.filters or Filters()).max_range, np.float32(np.inf), ranges)
 
     def cloud(self, stride: int = 1, max_range: float = np.inf) -> np.ndarray:
         """rows × columns `POINT` records, with NaN for the unknown."""
-        depth = self.maps.depth[::stride, ::stride]
-        xyz = _rays(self.grid, stride, depth.device) * torch.where(depth > max_range, torch.nan, depth)
+        depth = np.array(self.depth[::stride, ::stride])
+        np.copyto(depth, np.nan, where=depth > max_range)
+        device = self.maps.colour.device
+        xyz = _rays(self.grid, stride, device) * torch.from_numpy(depth).to(device)
         red, green, blue = (plane.int() for plane in self.maps.colour[::stride, ::stride].unbind(2))
         rgb = blue.add_(green, alpha=1 << 8).add_(red, alpha=1 << 16)
         return to_numpy(torch.stack([*xyz.view(torch.int32), rgb], dim=-1)).view(POINT)[..., 0]
+
+    @cached_property
+    def _unfiltered_depth(self) -> np.ndarray:
+        return to_numpy(self.maps.unfiltered_depth)
+
+    @cached_property
+    def _repeating(self) -> np.ndarray | None:
+        return repeating_pixels(self.colour, self.grid) if self.filters else None
+
+    @cached_property
+    def _scan(self) -> Scan | None:
+        """None without a floor to start from."""
+        settings = self.scan_settings
+        if (floor := self.floor or Floor.level(settings.camera_height, self.rig.bottom.up)) is None:
+            return None
+        too_near = None if self.maps.too_near is None else to_numpy(self.maps.too_near)
+        evidence = Evidence(self._unfiltered_depth, self.confidence, self.colour, too_near, self._repeating)
+        min_confidence = (self.filters or Filters()).min_confidence
+        return laser_scan(evidence, self.grid, floor, self.rig.baseline, settings, min_confidence)

@@ -16,7 +16,7 @@ from .frame import Frame, Maps
 from .fusion import Fusion, Measured
 from .mask import mask_on
 from .resampling import Resampler, to_tensor
-from .validity import filtered_disparity
+from .validity import valid_pixels
 
 _LEAST_DISPARITY_DEG = 0.048  # the paper's clamp
 
@@ -70,13 +70,12 @@ class Pipeline:
         # 0 / 0 gives NaN several times faster than `where` on the CPU.
         depth = measured.valid.div_(measured.valid).mul_(measured.depth)
         maps = Maps(depth, measured.confidence, colour, measured.depth, measured.too_near)
-        return Frame(maps, rectifier.output, self._rig)
+        return Frame(maps, rectifier.output, self._rig, filters)
 
     def _measured(self, match: Match, rectifier: Rectifier, filters: Filters | None) -> Measured:
         geometry = self._geometry(rectifier)
         if filters:
-            valid = filtered_disparity(*match, geometry.in_view, filters, self._matcher.config.limits_px[1])
-            valid.eq_(valid)
+            valid = valid_pixels(*match, geometry.in_view, filters, self._matcher.config.limits_px[1])
         else:
             valid = torch.ones_like(match.disparity)
 

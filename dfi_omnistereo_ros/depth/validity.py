@@ -1,5 +1,7 @@
 """Which pixels are valid. The others are NaN: unknown, never free space."""
 
+import cv2
+import numpy as np
 import torch
 import torch.nn.functional as F
 from torch import Tensor
@@ -13,15 +15,13 @@ _SEARCH_MARGIN_PX = 5.0  # a match at the end of the search may lie beyond it
 def _spread(disparity: Tensor) -> Tensor:
     """Largest less smallest value within 3 × 3, across the seam too."""
     wrapped = F.pad(disparity[None], (1, 1), "circular")
-    padded = F.pad(wrapped, (0, 0, 1, 1), "replicate")[0]
-    extremes = []
-    for pick in (torch.maximum, torch.minimum):
-        rows = pick(pick(padded[:-2], padded[1:-1]), padded[2:])
-        extremes.append(pick(pick(rows[:, :-2], rows[:, 1:-1]), rows[:, 2:]))
-    return extremes[0].sub_(extremes[1])
+    if disparity.is_cuda:
+        return (F.max_pool2d(wrapped, 3, 1, (1, 0)) + F.max_pool2d(-wrapped, 3, 1, (1, 0)))[0]
+    spread = cv2.morphologyEx(wrapped[0].numpy(), cv2.MORPH_GRADIENT, np.ones((3, 3), np.uint8))
+    return torch.from_numpy(spread[:, 1:-1])
 
 
-def filtered_disparity(
+def valid_pixels(
     disparity: Tensor,
     confidence: Tensor,
     too_near: Tensor | None,
@@ -29,14 +29,15 @@ def filtered_disparity(
     filters: Filters,
     limit_px: float,
 ) -> Tensor:
-    """H × W disparity in pixels, with NaN wherever any test fails."""
-    match_row = disparity + torch.arange(len(disparity), device=disparity.device, dtype=disparity.dtype)[:, None]
-    # Each test is a margin that is negative on failure; floats run several times faster than booleans on the CPU.
-    margin = _spread(disparity).neg_().add_(filters.max_step_px)
-    margin.clamp_(max=confidence - filters.min_confidence)
+    """H × W: 1 where every test passes, and 0 elsewhere. Floats run several times faster than booleans on the CPU."""
+    rows = torch.arange(len(disparity), device=disparity.device, dtype=disparity.dtype)[:, None]
+    least = (in_view[0] - rows).clamp_(min=_MIN_DISPARITY_PX)
+    most = (in_view[1] - rows).clamp_(max=limit_px - _SEARCH_MARGIN_PX)
+    valid = torch.ge(disparity, least, out=torch.empty_like(disparity))
+    passed = torch.empty_like(disparity)
+    valid *= torch.le(disparity, most, out=passed)
+    valid *= torch.le(_spread(disparity), filters.max_step_px, out=passed)
+    valid *= torch.ge(confidence, filters.min_confidence, out=passed)
     if too_near is not None:
-        margin.clamp_(max=0.5 - too_near)
-    margin.clamp_(max=match_row.clamp(*in_view).sub_(match_row).abs_().neg_())
-    margin.clamp_(max=disparity.clamp(_MIN_DISPARITY_PX, limit_px - _SEARCH_MARGIN_PX).sub_(disparity).abs_().neg_())
-    passed = margin.sign_().add_(1)  # the last two margins are at most 0, so this is 1 or 0
-    return passed.div_(passed).mul_(disparity)
+        valid *= torch.le(too_near, 0.5, out=passed)
+    return valid

@@ -146,8 +146,8 @@ class BagEvaluation:
             raise InputError(f"no message on {self.topic} lies within 50 ms of a pair and within the camera's view")
         latency_ms = [1e3 * moment.latency for moment in self.timeline]
         return {
-            "model": self.replay.settings.model,
-            "iterations": self.replay.settings.iterations,
+            "model": self.replay.processor.estimator.model,
+            "iterations": self.replay.processor.estimator.iterations,
             "settings": asdict(self.replay.settings),
             "truth": self.topic,
             "scores": self._scores.means(),

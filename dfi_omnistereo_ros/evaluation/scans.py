@@ -61,7 +61,7 @@ class ScanScores:
 
     def add(self, frame: Frame, truth: np.ndarray) -> None:
         """`truth` is the true range on the frame's pixels, NaN where there is none."""
-        settings = frame.scan_settings or ScanSettings()
+        settings = frame.scan_settings
         labelled = np.isfinite(truth)
         # A LiDAR's points are too sparse to give the floor.
         floor = find_floor(truth, labelled, frame.grid, frame.rig.bottom.up, settings.camera_height) or frame.floor

@@ -12,7 +12,7 @@ _ROW_STEP_DEG = 3.0
 _COLUMNS = 72
 _NEARNESS_DEG = 8.0  # a sample's vote falls to 1/e this far above the lowest that its column shows
 _CANDIDATES = 128
-_TOLERANCE = 0.03  # of the camera's height
+_TOLERANCE = 0.05  # of the camera's height
 _HEIGHT_TOLERANCE = 0.1  # of a height that the user gave
 _LEAST_HEIGHT = 0.1  # metres
 _LEAST_SUPPORT = 0.04  # of all votes
@@ -23,6 +23,11 @@ _REFITS = 3
 class Floor(NamedTuple):
     normal: np.ndarray  # upwards, in the camera's frame
     height: float  # of the camera above it, metres
+
+    @classmethod
+    def level(cls, height: float, up: int) -> "Floor | None":
+        """Under an upright rig at this height; None for a height of 0."""
+        return cls(np.array([0, 0, up], np.float32), height) if height else None
 
     @property
     def tilt_deg(self) -> float:
@@ -88,7 +93,8 @@ def find_floor(
     if not len(planes):
         return None
     support = _inliers(planes, points).reshape(len(planes), -1) @ votes[:-1].ravel().astype(np.float32)
-    plane = planes[support.argmax()]
+    tilt = np.degrees(np.arccos(np.minimum(np.abs(planes[:, 2]) / np.linalg.norm(planes, axis=1), 1)))
+    plane = planes[(support / (1 + tilt / MAX_TILT_DEG)).argmax()]  # most rigs stand upright
     for _ in range(_REFITS):
         weights = _inliers(plane[None], points)[0] * votes[:-1]
         if weights.sum() <= _LEAST_SUPPORT * nearness.sum():

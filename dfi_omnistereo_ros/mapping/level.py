@@ -2,7 +2,6 @@
 
 from functools import lru_cache
 
-import cv2
 import numpy as np
 
 from ..geometry.sphere import Grid, direction
@@ -12,16 +11,15 @@ ANGLE_INCREMENT = 2 * np.pi / BEAMS
 ANGLE_MIN = -np.pi + ANGLE_INCREMENT / 2
 ROW_DEG = 0.375
 _HIGHEST_DEG = 45.0
-_LOWEST_DEG = -70.0
-_UNMATCHED_DEG = 3.0  # the lowest rows of a band have their match below the top image
+_LOWEST_DEG = -75.0
 _TILT_STEP = 0.04  # radians. What is left of the tilt moves an upright by less than a beam where it matters
 
 
 class LevelView:
-    """Rows run upwards, so down a column of an array the ground runs outwards. A column is an upright half plane."""
+    """A column is an upright half plane. Its rows go from low to high, and so follow the ground outwards."""
 
     def __init__(self, grid: Grid, vertical: tuple[float, float, float]):
-        self._grid = grid
+        self.pixel_angle = float(np.radians(grid.row_deg))
         self._vertical = np.array(vertical, np.float32) / np.float32(np.linalg.norm(vertical))
         beams = direction(np.zeros(1), ANGLE_MIN + ANGLE_INCREMENT * np.arange(BEAMS)).astype(np.float32)
         outwards = beams - np.outer(beams @ self._vertical, self._vertical)
@@ -31,18 +29,31 @@ class LevelView:
         up = int(np.sign(vertical[2]))
         low, high = sorted(up * np.array(grid.band_deg))
         tilt = np.degrees(np.arccos(min(abs(self._vertical[2]), 1)))
-        lowest = max(low + _UNMATCHED_DEG - tilt, _LOWEST_DEG)
+        lowest = max(low + ROW_DEG / 2 - tilt, _LOWEST_DEG)
         highest = max(min(high + tilt, _HIGHEST_DEG), lowest + 10)
         self.elevations = np.radians(np.arange(lowest, highest, ROW_DEG, dtype=np.float32))[:, None]
         rays = self.outwards * np.cos(self.elevations)[..., None] + self._vertical * np.sin(self.elevations)[..., None]
         rows, columns = grid.pixel(rays)
-        rows[up * rays[..., 2] < np.sin(np.radians(low + _UNMATCHED_DEG - 0.01))] = -1
-        self._pixels = np.dstack([np.rint(columns) % grid.width, np.rint(rows)]).astype(np.int16)
-        self.in_band = (self._pixels[..., 1] >= 0) & (self._pixels[..., 1] < grid.height)
+        rows = np.rint(rows).astype(np.intp)
+        self.in_band = (rows >= 0) & (rows < grid.height)
+        self._pixels = rows.clip(0, grid.height - 1) * grid.width + np.rint(columns).astype(np.intp) % grid.width
+        self.lowest_rows = self.in_band.argmax(0)
+        self._out_of_band = np.flatnonzero(~self.in_band)
+
+    def rows_below(self, elevation_deg: float) -> int:
+        """At least one."""
+        return max(1, int(np.searchsorted(self.elevations[:, 0], np.radians(elevation_deg))))
 
     def sample(self, values: np.ndarray, outside: float) -> np.ndarray:
         """The camera's pixels → this view's."""
-        return cv2.remap(values, self._pixels, None, cv2.INTER_NEAREST, borderValue=outside)
+        sampled = values.ravel().take(self._pixels, mode="wrap")  # the mode that checks least
+        sampled.ravel()[self._out_of_band] = outside
+        return sampled
+
+    def to_camera(self, mask: np.ndarray, reach: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The flat indices of the camera's pixels at `mask`, and their ranges on an upright at each beam's `reach`."""
+        chosen = np.flatnonzero(mask)
+        return self._pixels.ravel()[chosen], (reach / np.cos(self.elevations)).ravel()[chosen]
 
 
 _cached_view = lru_cache(16)(LevelView)

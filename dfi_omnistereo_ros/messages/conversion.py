@@ -7,7 +7,7 @@ import numpy as np
 
 from ..depth.cloud import POINT, one_per_voxel, shuffled
 from ..depth.frame import Frame
-from ..mapping import scan
+from ..mapping.level import ANGLE_INCREMENT, ANGLE_MIN
 from ..settings import OUTPUT_NAMES, Settings
 from ..viz.pictures import depth_picture
 
@@ -63,9 +63,9 @@ class Messages:
         return self.make(
             SCAN,
             header=self.header,
-            angle_min=scan.ANGLE_MIN,
-            angle_max=scan.ANGLE_MIN + (len(ranges) - 1) * scan.ANGLE_INCREMENT,
-            angle_increment=scan.ANGLE_INCREMENT,
+            angle_min=ANGLE_MIN,
+            angle_max=ANGLE_MIN + (len(ranges) - 1) * ANGLE_INCREMENT,
+            angle_increment=ANGLE_INCREMENT,
             time_increment=0.0,
             scan_time=0.0,
             range_min=0.05,

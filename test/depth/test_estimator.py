@@ -15,7 +15,7 @@ from dfi_omnistereo_ros.depth.resampling import OpenCvResampler, TorchResampler
 from dfi_omnistereo_ros.geometry.rectification import Pyramid
 from dfi_omnistereo_ros.geometry.sphere import disparity_from_range
 from dfi_omnistereo_ros.images import write_image
-from dfi_omnistereo_ros.mapping import scan
+from dfi_omnistereo_ros.mapping import level
 from dfi_omnistereo_ros.settings import Settings
 from dfi_omnistereo_ros.simulation import building, walk
 
@@ -147,7 +147,7 @@ def test_the_scan_marks_a_box_and_a_pole_and_not_the_floor(camera_height):
     frame = DepthEstimator(Rig(BASELINE))(simulation.view(0, top=True)[0], bottom)
     frame.scan_settings = Settings(camera_height=camera_height)
     ranges = frame.scan
-    angle = scan.ANGLE_MIN + np.arange(scan.BEAMS) * scan.ANGLE_INCREMENT
+    angle = level.ANGLE_MIN + np.arange(level.BEAMS) * level.ANGLE_INCREMENT
     hits = (ranges * [np.cos(angle), np.sin(angle)]).T[np.isfinite(ranges)]
     assert (np.linalg.norm(hits - building.BOX_CENTRE, axis=1) < 0.3).sum() >= 12
     assert (np.linalg.norm(hits - building.POLE_CENTRE, axis=1) < 0.2).sum() >= 1

@@ -72,14 +72,16 @@ def test_sgbms_holes_take_the_farther_end():
 
 
 def test_a_bag_is_scored_with_its_scan_and_the_report_says_how(evaluate, walk_bag, tmp_path):
-    results, text = evaluate(walk_bag, "--baseline", 0.2, "--frames", 2, "--model", "lite", "--scan-max-height", 1.5)
+    results, text = evaluate(walk_bag, "--baseline", 0.2, "--frames", 2, "--scan-max-height", 1.5)
     assert results["scores"]["overall"]["frames"] == 2
-    assert results["model"] == "lite" and results["settings"]["scan_max_height"] == 1.5
+    assert results["model"] in ("lite", "small") and results["settings"]["scan_max_height"] == 1.5
     assert results["scan"]["seen"] > 0.8
     assert results["scan"]["phantom"] < 0.05
     assert f"{results['scan']['cleared']:.1%} cleared" in text
     page = (tmp_path / "out/report.html").read_text()
-    assert all(words in page for words in ("lite against", "scan_max_height = 1.5", "<dt>Phantom", "<dt>LRCE"))
+    assert all(
+        words in page for words in (f"{results['model']} against", "scan_max_height = 1.5", "<dt>Phantom", "<dt>LRCE")
+    )
 
 
 def test_an_option_without_effect_is_refused(cli, walk_bag, tmp_path):

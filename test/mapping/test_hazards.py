@@ -1,0 +1,92 @@
+"""From photographs of hazards to the scan, with the default model and settings."""
+
+import numpy as np
+import pytest
+from scenery import ALIGNED, BASELINE, plain, shoot
+from yards import AHEAD, ANGLES, HEIGHT, ahead, block, floor, yard
+
+from dfi_omnistereo_ros import DepthEstimator
+from dfi_omnistereo_ros.depth.repetition import repeating_pixels
+from dfi_omnistereo_ros.evaluation.scans import ScanScores
+from dfi_omnistereo_ros.geometry.sphere import Grid
+from dfi_omnistereo_ros.simulation.building import HAZARDS
+from dfi_omnistereo_ros.simulation.route import distance_to_pass, pose_at
+from dfi_omnistereo_ros.simulation.walk import CAMERA_HEIGHT, Walk
+
+PAINT = plain((0.2, 0.25, 0.85))
+WIDTH = 960
+
+
+def photographs(scene):
+    top, _ = shoot(scene, WIDTH, (0, 0, BASELINE))
+    return top, *shoot(scene, WIDTH)
+
+
+@pytest.fixture(scope="module")
+def drive():
+    """Per hazard of `simulate`'s building: the frame in which the robot passes it, its truth, and where it lies."""
+    walk = Walk()
+    passes = {}
+    for name, place in HAZARDS.items():
+        distance = distance_to_pass(place)
+        position, attitude = pose_at(distance)
+        bottom, truth = walk.view(distance, top=False)
+        frame = DepthEstimator(ALIGNED)(walk.view(distance, top=True)[0], bottom)
+        passes[name] = frame, truth[160:800], attitude.inv().apply(np.r_[place, 0] - position)[:2]
+    return passes
+
+
+def beams_at(place, width):
+    """Those that cross a hazard of this width, and its distance."""
+    distance = np.hypot(*place)
+    off_axis = np.angle(np.exp(1j * (ANGLES - np.arctan2(place[1], place[0]))))
+    return np.abs(off_axis) < np.arctan(width / 2 / distance), distance
+
+
+@pytest.mark.parametrize(("name", "width"), [("pole", 0.03), ("board", 0.6), ("railing", 0.8), ("drop", 0.8)])
+def test_driving_past_a_hazard(drive, name, width):
+    frame, _, place = drive[name]
+    beams, distance = beams_at(place, width)
+    assert np.mean(np.abs(frame.scan[beams] - distance) < 0.15 * distance + 0.1) >= 0.85
+    if name != "drop":
+        standing = frame.points[frame.points[..., 2] > 0.12 - CAMERA_HEIGHT]
+        assert (np.linalg.norm(standing[:, :2] - place, axis=1) < 0.2).sum() >= 20
+
+
+def test_driving_past_a_ramp(drive):
+    frame, _, place = drive["ramp"]
+    beams, distance = beams_at(place, 0.3)
+    assert (frame.scan[beams] > distance + 1.5).all()
+
+
+def test_a_drive_clears_few_obstacles_and_invents_few(drive):
+    scores = ScanScores()
+    for frame, truth, _ in drive.values():
+        scores.add(frame, truth)
+    shares = scores.shares()
+    assert shares["cleared"] < 0.04
+    assert shares["phantom"] < 0.02
+    assert shares["unknown"] < 0.12
+
+
+def test_a_person_beside_the_robot_stops_the_beam():
+    top, bottom, _ = photographs(yard(floor(), block((0.15, 0.3), (-0.12, 0.12), (0, 1.8), PAINT)))
+    assert np.mean(DepthEstimator(ALIGNED)(top, bottom).scan[AHEAD] < 0.4) > 0.9
+
+
+@pytest.mark.parametrize(("period", "reach"), [(0.04, 1.2), (0.09, 1.5)])
+def test_blinds_are_right_or_unknown_and_stop_the_beam(period, reach):
+    *pair, _ = photographs(yard(floor()))
+    x, y, z = np.moveaxis(Grid(WIDTH // 2, WIDTH).rays(), -1, 0)
+    truth = reach / np.maximum(x, 1e-3)
+    for image, lift in zip(pair, (BASELINE, 0), strict=True):
+        height = truth * z + lift + HEIGHT
+        covered = (np.abs(y) < 0.6 * x) & (height > 0) & (height < 2)
+        image[covered] = 140 + 60 * np.sin(2 * np.pi * height[covered, None] / period)
+    frame = DepthEstimator(ALIGNED)(*pair)
+    assert np.mean((np.abs(frame.depth / truth[80:400] - 1) > 0.2)[covered[80:400]]) < 0.05
+    assert np.mean(np.abs(ahead(frame.scan) - reach) < 0.25) > 0.9
+
+
+def test_an_ordinary_room_does_not_repeat(targets):
+    assert repeating_pixels(targets[1], Grid(480, 960)) is None

@@ -1,0 +1,196 @@
+"""The scan's rules, on true depth that is spoilt in known ways. No network runs here."""
+
+import numpy as np
+import pytest
+from scipy.spatial.transform import Rotation
+from yards import AHEAD, ANGLES, GRID, HEIGHT, TO_WALLS, WALLS, ahead, block, floor, frame_of, true_view, yard
+
+from dfi_omnistereo_ros import Camera, Filters, Rig
+from dfi_omnistereo_ros.evaluation.scans import ScanScores
+
+EVERYWHERE = (-WALLS, WALLS)
+COLUMNS_AHEAD = np.s_[300:420]
+
+
+@pytest.fixture(scope="module")
+def empty():
+    return true_view(yard(floor()))
+
+
+def rows_of_floor(near, far):
+    reach = HEIGHT / np.tan(-GRID.elevations[:, 0])
+    return (reach > near) & (reach < far)
+
+
+def with_ramp(view, slope):
+    """The floor rises from 1.2 m ahead."""
+    colour, depth = view
+    x, _, z = np.moveaxis(GRID.rays(), -1, 0)
+    on_ramp = (HEIGHT + 1.2 * slope) / (slope * x - z)
+    walls = true_view(yard())[1]
+    return colour, np.where(depth * x > 1.2, np.where(on_ramp > 0, np.minimum(on_ramp, walls), walls), depth)
+
+
+def test_an_empty_yard_ends_at_its_walls_or_is_free(empty):
+    frame = frame_of(*empty)
+    assert frame.scan.dtype == np.float32
+    np.testing.assert_allclose(frame.scan, TO_WALLS, rtol=0.02)
+    assert frame.floor.height == pytest.approx(HEIGHT, abs=0.01)
+    assert np.isposinf(frame_of(*empty, scan_max_range=4).scan).all()
+    assert np.isposinf(frame_of(*empty, filters=Filters(max_range=4)).scan).all()
+
+
+@pytest.mark.parametrize(
+    ("heights", "settings", "end"),
+    [
+        ((0, 0.18), {}, 2),
+        ((0, 0.07), {}, WALLS),
+        ((0, 0.18), {"scan_min_height": 0.25, "scan_max_drop": 0.25}, WALLS),
+        ((0.4, 0.43), {}, 2),
+        ((1.5, 1.6), {}, 2),
+        ((1.9, 2.2), {}, WALLS),
+        ((1.5, 1.6), {"scan_max_height": 1.2}, WALLS),
+    ],
+)
+def test_only_what_is_in_the_band_of_heights_stops_a_beam(heights, settings, end):
+    frame = frame_of(*true_view(yard(floor(), block((2, 2.3), (-1, 1), heights))), **settings)
+    np.testing.assert_allclose(ahead(frame.scan), end, rtol=0.05)
+
+
+@pytest.mark.parametrize(
+    ("depth", "settings", "end"),
+    [(0.17, {}, 1.5), (0.5, {}, 1.5), (2.5, {}, 1.5), (0.05, {}, WALLS), (0.17, {"scan_max_drop": 0.2}, WALLS)],
+)
+def test_a_drop_ends_the_beam_at_its_edge(depth, settings, end):
+    frame = frame_of(*true_view(yard(floor(x=(-WALLS, 1.5)), floor(level=-depth))), **settings)
+    np.testing.assert_allclose(ahead(frame.scan), end, rtol=0.05)
+
+
+def test_a_trench_is_a_drop_though_the_floor_goes_on_behind_it():
+    frame = frame_of(*true_view(yard(floor(x=(-WALLS, 1.2)), floor(x=(1.8, WALLS)))))
+    np.testing.assert_allclose(ahead(frame.scan), 1.2, rtol=0.05)
+
+
+def test_a_lamp_mirrored_in_the_floor_is_no_drop(empty):
+    colour, depth = empty
+    depth = depth.copy()
+    depth[rows_of_floor(1.2, 1.8), COLUMNS_AHEAD] *= 4
+    np.testing.assert_allclose(frame_of(colour, depth).scan, TO_WALLS, rtol=0.02)
+
+
+@pytest.mark.parametrize("slope", [1 / 12, -1 / 12])
+def test_a_ramp_is_ground_unless_it_is_too_steep_for_the_robot(empty, slope):
+    view = with_ramp(empty, slope)
+    np.testing.assert_allclose(ahead(frame_of(*view).scan), WALLS, rtol=0.05)
+    assert (ahead(frame_of(*view, scan_max_slope_deg=0).scan) < 4).all()  # once a step is gained
+
+
+def test_a_steep_bank_ends_the_beam(empty):
+    for slope in (0.4, -0.4):
+        assert (ahead(frame_of(*with_ramp(empty, slope)).scan) < 2).all()
+
+
+def test_an_upright_that_cannot_be_matched_ends_the_beam_at_its_foot_and_enters_the_cloud(empty):
+    colour, depth = true_view(yard(floor(), block((2, 2.05), (-1, 1), (0, 1.5))))
+    board = depth < empty[1] - 0.01
+    # A network is right where the board meets the floor, and drifts off from there.
+    drift = 1 + 0.4 * (depth * np.sin(GRID.elevations) + HEIGHT)
+    frame = frame_of(colour, np.where(board, depth * drift, depth), confidence=np.where(board, 0.3, 1))
+    np.testing.assert_allclose(ahead(frame.scan), 2, rtol=0.05)
+    added = board & np.isfinite(frame.depth)
+    assert (added.sum(0)[COLUMNS_AHEAD][10:-10] >= 10).all()
+    np.testing.assert_allclose(frame.depth[added], depth[added], rtol=0.06)
+    np.testing.assert_array_equal(np.isfinite(frame.cloud()["x"]), np.isfinite(frame.depth))
+    np.testing.assert_array_equal(np.isfinite(frame.disparity), np.isfinite(frame.depth))
+
+
+def test_a_blank_wall_that_bulges_is_no_phantom(empty):
+    colour, depth = (values.copy() for values in empty)
+    colour[90:125, 280:440] = 128
+    depth[95:120, COLUMNS_AHEAD] *= 0.75
+    np.testing.assert_allclose(frame_of(colour, depth).scan, TO_WALLS, rtol=0.02)
+    depth[95:120, COLUMNS_AHEAD] *= 0.5  # too far out to be that wall
+    assert np.isnan(frame_of(colour, depth).scan[AHEAD]).all()
+
+
+@pytest.mark.parametrize("camera_height", [0, HEIGHT])
+@pytest.mark.parametrize("cause", ["mask", "no match"])
+def test_a_stretch_that_cannot_be_seen_makes_the_beam_unknown(empty, cause, camera_height):
+    colour, depth = empty
+    hidden = np.zeros(depth.shape, bool)
+    hidden[rows_of_floor(1.5, 2.5), COLUMNS_AHEAD] = True
+    depth = np.where(hidden & (cause == "mask"), np.nan, depth)
+    scan = frame_of(colour, depth, confidence=~hidden, camera_height=camera_height).scan
+    assert np.isnan(scan[AHEAD]).all()
+    assert np.isfinite(scan[np.abs(ANGLES) > 0.6]).all()
+
+
+def test_a_mask_above_the_floor_makes_the_beam_unknown_and_the_robots_deck_does_not(empty):
+    colour, depth = empty
+    depth = depth.copy()
+    depth[rows_of_floor(0, 1.1)] = np.nan
+    depth[rows_of_floor(0, 1.4), :90] = np.nan  # a corner
+    assert np.isfinite(frame_of(colour, depth).scan).all()
+    depth[:118, COLUMNS_AHEAD] = np.nan
+    frame = frame_of(colour, depth)
+    assert np.isnan(frame.scan[AHEAD]).all()
+    assert np.isnan(frame.depth[np.isnan(depth)]).all()
+
+
+def test_without_a_floor_nothing_is_free(empty):
+    confidence = GRID.elevations > np.radians(-5)
+    for camera_height in (0, HEIGHT):
+        assert np.isnan(frame_of(*empty, confidence=confidence, camera_height=camera_height).scan).all()
+
+
+def test_what_is_too_near_stops_the_beam_within_the_scans_range(empty):
+    too_near = np.zeros(empty[1].shape)
+    too_near[:150, COLUMNS_AHEAD] = 1
+    scan = frame_of(*empty, confidence=1 - too_near, too_near=too_near).scan
+    assert ((scan[AHEAD] > 0.05) & (scan[AHEAD] < 0.2)).all()
+
+
+@pytest.mark.parametrize("rpy_deg", [(0, 17, 0), (-20, 9, 0), (3, -1, 0), (180, 0, 0), (170, 10, 0)])
+def test_a_leaning_rig_puts_each_wall_where_it_stands(rpy_deg):
+    rig = Rig(0.2, bottom=Camera(upside_down=rpy_deg[0] > 90))
+    frame = frame_of(*true_view(yard(floor()), rpy_deg), rig=rig)
+    turn = Rotation.from_euler("xyz", rpy_deg, degrees=True)
+    np.testing.assert_allclose(turn.apply(frame.floor.normal), (0, 0, 1), atol=0.01)
+    ends = turn.apply(frame.scan[:, None] * np.c_[np.cos(ANGLES), np.sin(ANGLES), 0 * ANGLES])
+    np.testing.assert_allclose(np.abs(ends[:, :2]).max(1), WALLS, rtol=0.03)
+
+
+def test_on_a_landing_the_floor_under_the_robot_counts():
+    frame = frame_of(*true_view(yard(floor((-0.7, 0.8), (-0.7, 0.7)), floor(level=-1))))
+    assert frame.floor.height == pytest.approx(HEIGHT, abs=0.02)
+    np.testing.assert_allclose(ahead(frame.scan), 0.8, rtol=0.05)
+    assert (frame.scan < 1.1).all()
+
+
+def test_a_table_beside_the_robot_is_not_the_floor():
+    frame = frame_of(*true_view(yard(floor(), block((0.25, 2), (-1.5, 1.5), (0, 0.4)))))
+    assert frame.floor.height == pytest.approx(HEIGHT, abs=0.02)
+    assert (frame.scan[AHEAD] < 0.4).all()
+
+
+@pytest.mark.parametrize("height", [0.25, 1.6])
+def test_a_low_and_a_high_camera(height):
+    scene = yard(floor(), block((2, 2.3), (-1, 1), (0, 0.2)))
+    frame = frame_of(*true_view(scene, position=(0, 0, height - HEIGHT)))
+    np.testing.assert_allclose(ahead(frame.scan), 2, rtol=0.05)
+    np.testing.assert_allclose(frame.scan[np.abs(ANGLES) > 0.6], TO_WALLS[np.abs(ANGLES) > 0.6], rtol=0.05)
+
+
+def test_evaluation_counts_seen_cleared_and_phantom_beams(empty):
+    def shares(seen, truth):
+        scores = ScanScores()
+        scores.add(frame_of(*seen), truth[1])
+        return scores.shares()
+
+    box = true_view(yard(floor(), block((2, 2.3), (-1, 1), (0, 0.5))))
+    drop = true_view(yard(floor(x=(-WALLS, 1.5)), floor(level=-0.5)))
+    assert shares(box, box) == shares(drop, drop) == {"seen": 1, "cleared": 0, "phantom": 0, "unknown": 0}
+    assert shares(empty, box)["cleared"] == shares(empty, drop)["cleared"] == 1
+    assert shares(box, empty)["phantom"] == pytest.approx(np.arctan(0.5) / np.pi, abs=0.01)
+    ramp = with_ramp(empty, 1 / 12)
+    assert shares(ramp, ramp)["cleared"] is None  # nothing blocks
