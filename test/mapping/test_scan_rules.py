@@ -98,7 +98,7 @@ def test_an_upright_that_cannot_be_matched_ends_the_beam_at_its_foot_and_enters_
     frame = frame_of(colour, np.where(board, depth * drift, depth), confidence=np.where(board, 0.3, 1))
     np.testing.assert_allclose(ahead(frame.scan), 2, rtol=0.05)
     added = board & np.isfinite(frame.depth)
-    assert (added.sum(0)[COLUMNS_AHEAD][10:-10] >= 10).all()
+    assert (added.sum(0)[COLUMNS_AHEAD][10:-10] >= 5).all()  # its lowest 10 cm in the band
     np.testing.assert_allclose(frame.depth[added], depth[added], rtol=0.06)
     np.testing.assert_array_equal(np.isfinite(frame.cloud()["x"]), np.isfinite(frame.depth))
     np.testing.assert_array_equal(np.isfinite(frame.disparity), np.isfinite(frame.depth))
