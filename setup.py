@@ -10,11 +10,9 @@ MANIFEST = ElementTree.parse("package.xml")
 BEFORE_3_15 = "python_version < '3.15'"
 X86_LINUX = "sys_platform == 'linux' and platform_machine == 'x86_64'"
 
-SCENES = ["embreex>=4.4; platform_machine != 'aarch64'"]
 EXTRAS = {
     "foundation": ["transformers>=5.27,<6", "huggingface-hub>=2.9", "pooch>=1.9"],  # small and helvipad
-    "scenes": SCENES,  # demo, simulate and benchmark
-    "train": [*SCENES, "accelerate>=1.16", "tensorboard", f"scikit-image; {BEFORE_3_15}"],
+    "train": ["accelerate>=1.16", "tensorboard"],
     "assets": ["trimesh", "OpenEXR"],
     "report": ["matplotlib"],
     "export": ["onnx", "onnxscript", f"onnxruntime; {BEFORE_3_15}"],
@@ -47,7 +45,7 @@ setup(
         (f"share/{NAME}/config/recipes", glob("config/recipes/*.yaml")),
     ],
     install_requires=[
-        "torch>=2.6",
+        "torch>=2.8",
         "numpy>=1.26",
         "opencv-python-headless>=4.11",
         "scipy>=1.15",

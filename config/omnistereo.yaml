@@ -13,7 +13,7 @@
     model: auto
     # auto, cpu, cuda or cuda:N.
     device: auto
-    # auto, torch, onnx, openvino or tensorrt; auto takes the fastest that works here.
+    # auto, torch, onnx or tensorrt; auto takes the fastest that works here.
     backend: auto
     # auto, fp32, bf16 or fp16.
     precision: auto
@@ -31,8 +31,8 @@
     max_range: 20.0
     # Largest disparity step within 3 x 3 pixels; more is a depth edge. (live)
     max_step_px: 2.5
-    # Largest gap between the stamps of a pair, seconds. (live)
-    max_skew: 0.02
+    # Largest gap between the stamps of a pair, seconds. The nearest frames pair. (live)
+    max_skew: 0.1
     # Seconds by which the top camera's stamps lag its exposure. (live)
     top_delay: 0.0
     # The same for the bottom camera; it shifts the outputs' stamps too. (live)
@@ -59,3 +59,9 @@
     scan_max_drop: 0.1
     # Steepest slope that the robot can take, degrees. (live)
     scan_max_slope_deg: 6.0
+    # Fixed frame of the odometry. (live)
+    odom_frame: odom
+    # Frame whose odometry is given, found in /tf_static; the camera's if empty. (live)
+    base_frame: ""
+    # Send the odometry on /tf too. Leave it off if wheel odometry does that. (live)
+    publish_tf: false

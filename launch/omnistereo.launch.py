@@ -153,6 +153,7 @@ def actions(context):
     helpers = []
     if given["mount"]:  # which must name the camera's frame before an image has
         given["frame_id"] = given["frame_id"] or f"{namespace}/omnistereo".strip("/")
+        given["base_frame"] = given["base_frame"] or given["parent_frame"]
         helpers += mount_publisher(given)
     if is_true(given["rviz"]):
         helpers += viewer(given, namespace, clock)

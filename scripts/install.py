@@ -17,7 +17,7 @@ ROOT = Path(__file__).resolve().parents[1]
 VENV = ROOT / ".venv"
 PINS = ROOT / "constraints.txt"
 OLDEST_PYTHON = (3, 12)
-EXTRAS = {"demo": ["scenes", "foundation"], "test": ["all", "test", "lint"]}
+EXTRAS = {"demo": ["foundation"], "test": ["all", "test", "lint"]}
 _COMPILE_KERNELS = "from dfi_omnistereo_ros import DepthEstimator, Rig; DepthEstimator(Rig(0.2)).warm_up()"
 
 _DESCRIBE = """

@@ -64,9 +64,9 @@ def test_the_version_is_that_of_the_manifest(package):
 @pytest.mark.parametrize(
     ("machine", "python", "without_a_build"),
     [
-        ("aarch64", "3.12", ("ros-", "embreex")),
+        ("aarch64", "3.12", ("ros-",)),
         ("x86_64", "3.14", ("kiss-icp",)),
-        ("x86_64", "3.15", ("ros-", "kiss-icp", "onnxruntime", "scikit-image", "small-gicp")),
+        ("x86_64", "3.15", ("ros-", "kiss-icp", "onnxruntime", "small-gicp")),
     ],
 )
 def test_nothing_is_asked_for_where_it_has_no_build(package, machine, python, without_a_build):

@@ -1,5 +1,6 @@
 """A subscription that follows its camera: raw, compressed or video, reliable or best effort."""
 
+import time
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
@@ -30,10 +31,11 @@ class CameraInput:
         self,
         node: Node,
         name: str,
-        on_image: Callable[[Any], None],
+        on_image: Callable[[Any, int], None],
         on_error: Callable[[Exception], None],
         group: CallbackGroup,
     ):
+        """`on_image` gets each image and its time of arrival, in nanoseconds of the node's clock."""
         self.topic = node.resolve_topic_name(name)
         self.has_publisher = False
         self._node = node
@@ -80,9 +82,12 @@ class CameraInput:
                 return _Source(topic, cameras[0].topic_type, reliability)
         return None
 
-    def _receive(self, data: bytes) -> None:
+    def _receive(self, data: bytes, info: Any) -> None:
+        received = info["received_timestamp"]  # which not every middleware fills in
+        waited = time.time_ns() - received if received else 0
+        arrival = max(self._node.get_clock().now().nanoseconds - waited, 0)
         try:
             for image in self._decoder(read_message(data, self._source.typename, self._source.topic)):
-                self._on_image(image)
+                self._on_image(image, arrival)
         except Exception as error:  # a bad message costs only itself
             self._on_error(error)

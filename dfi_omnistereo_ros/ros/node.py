@@ -8,24 +8,24 @@ from typing import TYPE_CHECKING, Any
 from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus, KeyValue
 from rclpy.clock import Clock, ClockType
 from rclpy.node import Node
-from rclpy.qos_overriding_options import QoSOverridingOptions
 
 from ..depth.configuration import make_estimator
 from ..errors import InputError
-from ..messages.conversion import OUTPUTS
 from ..messages.decoding import stamp_of
 from ..messages.pairing import BOTTOM, Pair
-from ..messages.processor import Processor, outputs_of
+from ..messages.processor import Processor
 from .camera_input import CameraInput
 from .intake import LARGE_BYTES, Intake
 from .log import WarningLog
+from .outputs import Outputs
 from .parameters import Parameters
 from .status import CAMERAS, ERROR, WINDOW_SECONDS, Status
-from .transport import make_message, message_class
 from .worker import Worker
 
 if TYPE_CHECKING:
     from ..depth.estimator import DepthEstimator
+    from ..depth.frame import Frame
+    from ..depth.odometry import Odometry
 
 
 class OmniStereoNode(Node):
@@ -40,6 +40,8 @@ class OmniStereoNode(Node):
         self._pairer = self._processor.pairer
         self._newest: Callable[[], None] | None = None  # the job for the newest pair, until the worker has it
         self._elevation_deg = ""
+        self._odometry_lost = True
+        self._warnings: list[str] = []  # about the last pair
         self._hand_over_guard = self.create_guard_condition(self._hand_over)
         self.worker = Worker(partial(self._drop_frame, "inference"), self._hand_over_guard.trigger)
         self._intake = Intake(self.worker.is_busy)
@@ -51,12 +53,9 @@ class OmniStereoNode(Node):
         return estimator
 
     def start(self, estimator: "DepthEstimator") -> None:
-        self._estimator = self._processor.estimator = estimator
-        overridable = QoSOverridingOptions.with_default_policies()
-        self._outputs = {  # reliable, which suits both kinds of listener
-            name: self.create_publisher(message_class(typename), f"~/{name}", 2, qos_overriding_options=overridable)
-            for name, typename in OUTPUTS.items()
-        }
+        self._estimator = estimator
+        self._processor.estimator = estimator
+        self._outputs = Outputs(self)
         self._diagnostics = self.create_publisher(DiagnosticArray, "/diagnostics", 10)
         on_error = partial(self._drop_frame, "reading")
         self._inputs = [
@@ -67,7 +66,8 @@ class OmniStereoNode(Node):
         self.create_timer(0.1, self._watch, clock=steady)
         self.create_timer(1.0, self._report, clock=steady)
         self.worker.start()
-        self.get_logger().info(f"ready: model {estimator.model} on {estimator.device}, {estimator.dtype}")
+        matcher = estimator.matcher
+        self.get_logger().info(f"ready: model {matcher.model} on {matcher.device}, {matcher.dtype}, {matcher.backend}")
 
     def recover_from(self, error: Exception) -> None:
         """For an error of the executor, as when there is no memory to take a message."""
@@ -82,13 +82,13 @@ class OmniStereoNode(Node):
         publishing = [camera.has_publisher for camera in self._inputs]
         self.status.silence.tick(time.monotonic(), not self._intake.is_paused(), publishing)
 
-    def _on_image(self, camera: int, message: Any) -> None:
-        unread = self._intake.unread_before(camera, stamp_of(message))
+    def _on_image(self, camera: int, message: Any, arrival: int) -> None:
+        unread = self._intake.unread_before(camera, stamp_of(message) or arrival)
         self.status.count_frame(camera, unread)
         if camera == BOTTOM:
             self.status.superseded += unread
         self._processor.settings = self.parameters.settings
-        for pair in self._processor.offer(camera, message, self.get_clock().now().nanoseconds):
+        for pair in self._processor.offer(camera, message, arrival):
             self.status.count_pair()
             self.status.superseded += self._newest is not None
             is_raw = all(hasattr(image, "encoding") for image in (pair.top, pair.bottom))  # video must never wait
@@ -113,26 +113,32 @@ class OmniStereoNode(Node):
         self.log.warn(f"frame dropped: {cause}")
 
     def _serve(self, pair: Pair, arrival: float) -> None:
-        settings = self.parameters.settings
-        wanted = [name for name, publisher in self._outputs.items() if publisher.get_subscription_count()]
-        self.status.has_listener = bool(wanted)
-        if wanted:
-            frame = self._processor.depth(pair)
-            for name, message in outputs_of(frame, pair, wanted, settings, make_message):
-                self._outputs[name].publish(message)
-            self._elevation_deg = "{:g} {:g}".format(*frame.elevation_deg)
+        wanted = self._outputs.wanted()
+        self.status.has_listener = bool(wanted) or self.parameters.settings.publish_tf
+        result: Frame | Odometry
+        odometry: Odometry | None
+        if set(wanted) <= {"odom"}:  # which needs no network
+            result = odometry = self._processor.inspect(pair)
+        else:
+            result = self._processor.depth(pair)
+            odometry = result.odometry
+            self._elevation_deg = "{:g} {:g}".format(*result.elevation_deg)
+        self._outputs.publish(result, pair, wanted, self.parameters.settings)
+        if self.status.has_listener:
             self.status.outputs.tick()
             self.status.latencies.append(time.monotonic() - arrival)
-        else:
-            self._processor.inspect(pair)
         self.status.fault = ""
+        self._odometry_lost = not odometry or odometry.lost
+        self._warnings = list(self._estimator.warnings)
+        if self._odometry_lost and ("odom" in wanted or self.parameters.settings.publish_tf):
+            self._warnings.append("odometry is lost")
         for warning in self._estimator.warnings:
             self.log.warn(warning)
 
     def _report(self) -> None:
         unpublished = [camera.topic for camera in self._inputs if not camera.has_publisher]
-        warnings = list(dict.fromkeys([*self._estimator.warnings, *self.log.notices(WINDOW_SECONDS)]))
-        level, text = self.status.summary(unpublished, self._pairer.skew, self.parameters.settings.max_skew, warnings)
+        warnings = list(dict.fromkeys([*self._warnings, *self.log.notices(WINDOW_SECONDS)]))
+        level, text = self.status.summary(unpublished, self._pairer.skew, self._pairer.tolerance, warnings)
         if level == ERROR and text != self.status.fault:
             self.log.warn(text)
         name = self.get_fully_qualified_name()
@@ -146,12 +152,17 @@ class OmniStereoNode(Node):
         aligner = self._estimator.aligner
         alignment = aligner.alignment
         skew = self._pairer.skew
+        delay = self._processor.delay
         return self.status.figures() | {
             "dropped_unpaired": str(self._pairer.unpaired),
             "skew_ms": "unknown" if skew is None else f"{skew / 1e6:.1f}",
+            "delay_ms": "unknown" if delay is None else f"{delay * 1e3:.1f}",
+            "clock_offset_s": f"{self._processor.clock_offset:.3f}",
+            "odometry": "lost" if self._odometry_lost else "tracking",
             "alignment_rpy_deg": "{:.3f} {:.3f} {:.3f}".format(*alignment.rotation_deg) if alignment else "unknown",
             "alignment_error_deg": f"{aligner.error_deg:.3f}",
             "realignments": str(aligner.knocks),
             "elevation_deg": self._elevation_deg,
             "model": self._estimator.model,
+            "backend": self._estimator.matcher.backend,
         }

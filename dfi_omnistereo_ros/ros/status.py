@@ -52,10 +52,11 @@ class Status:
         self.pairs.tick()
         self.silence.count_pair()
 
-    def summary(
-        self, unpublished: list[str], skew: int | None, max_skew: float, warnings: list[str]
-    ) -> tuple[int, str]:
-        """The level and the text for /diagnostics. `unpublished` names the camera topics without a publisher."""
+    def summary(self, unpublished: list[str], skew: int | None, tolerance: int, warnings: list[str]) -> tuple[int, str]:
+        """The level and the text for /diagnostics. `unpublished` names the camera topics without a publisher.
+
+        `skew` and `tolerance` are the pairing's, in nanoseconds.
+        """
         if self.fault and (self.refused.hz or self.pairs.hz):
             return ERROR, self.fault
         if unpublished and not (self.pairs.hz or self.outputs.hz):
@@ -68,7 +69,7 @@ class Status:
         if self.silence.never_pairs:
             return ERROR, (
                 f"stamps never match: top {self.cameras[0].hz:.1f} Hz, bottom {self.cameras[1].hz:.1f} Hz,"
-                f" skew {(skew or 0) / 1e6:+.0f} ms is past max_skew ({max_skew * 1e3:.0f} ms);"
+                f" skew {(skew or 0) / 1e6:+.0f} ms is over the {tolerance / 1e6:.0f} ms that a pair may have;"
                 " set top_delay, bottom_delay or max_skew"
             )
         if warnings:

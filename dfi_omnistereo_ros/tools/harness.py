@@ -101,7 +101,8 @@ class Client:
             if name == "diagnostics" and [status.name for status in message.status] != [self._peer]:
                 return
             self.latest[name] = message
-            self.arrivals[name].append((stamp_of(message), time.time_ns()))
+            if hasattr(message, "header"):
+                self.arrivals[name].append((stamp_of(message), time.time_ns()))
 
         self.node.create_subscription(message_class(typename), topic, receive, qos)
 

@@ -16,9 +16,9 @@ def test_targets_ahead_left_and_above_land_on_their_axes(node, pair):
     with Client(OUTPUTS, "rig") as client:
         client.ask(*pair, stamp=123_456_789_012)
         assert_targets_found(cloud_of(client))
-        assert {(stamp_of(client.latest[name]), client.latest[name].header.frame_id) for name in OUTPUTS} == {
-            (123_456_789_012, "bottom_camera")
-        }
+        assert {stamp_of(client.latest[name]) for name in OUTPUTS} == {123_456_789_012}
+        frames = {name: client.latest[name].header.frame_id for name in OUTPUTS}
+        assert frames == dict.fromkeys(OUTPUTS, "bottom_camera") | {"odom": "odom"}
         assert [client.latest[name].encoding for name in ("depth", "disparity", "confidence", "preview")] == [
             "32FC1"
         ] * 3 + ["rgb8"]

@@ -24,7 +24,7 @@ class Run:
 
     @property
     def summary(self):
-        return self.status.summary([], None, 0.02, [])
+        return self.status.summary([], None, 20_000_000, [])
 
 
 @pytest.fixture
