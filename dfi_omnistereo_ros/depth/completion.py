@@ -4,26 +4,22 @@ import math
 
 import numpy as np
 
-from ..geometry.sphere import Grid
-from ..mapping.level import BEAMS, ROW_DEG
-from ..mapping.scan import Scan
+from ..mapping.level import BEAMS, Patches
 from ..settings import Filters
 
 
-def add_obstacles(depth: np.ndarray, scan: Scan, unfiltered_depth: np.ndarray, grid: Grid, filters: Filters) -> None:
+def add_obstacles(depth: np.ndarray, obstacles: Patches, unfiltered_depth: np.ndarray, filters: Filters) -> None:
     """In place, and only where the depth is unknown though not masked."""
-    flat = depth.ravel()
-    wanted = np.isnan(flat.take(scan.pixels)) & (scan.depths >= filters.min_range) & (scan.depths <= filters.max_range)
-    rows, columns = np.divmod(scan.pixels[wanted], grid.width)
-    # The scan looks at one pixel in a block, and speaks for the whole block.
-    block_rows = _around(rows, ROW_DEG / grid.row_deg).clip(0, grid.height - 1)
-    block_columns = _around(columns, grid.width / BEAMS) % grid.width
-    pixels = block_rows[:, None] * grid.width + block_columns
-    unknown = np.isnan(flat.take(pixels)) & np.isfinite(unfiltered_depth.take(pixels))
-    flat[pixels[unknown]] = np.broadcast_to(scan.depths[wanted], pixels.shape)[unknown]
-
-
-def _around(indices: np.ndarray, span: float) -> np.ndarray:
-    """N → span × N."""
-    count = math.ceil(span - 1e-6)
-    return indices + np.arange(count)[:, None] - count // 2
+    height, width = depth.shape
+    wanted = np.isnan(depth.take(obstacles.centres))
+    wanted &= (obstacles.depths >= filters.min_range) & (obstacles.depths <= filters.max_range)
+    if not wanted.any():
+        return
+    centres, heights, depths = (values[wanted] for values in obstacles)
+    rows, columns = np.divmod(centres, width)
+    beam_width = math.ceil(width / BEAMS)
+    patch_rows = rows - heights // 2 + np.minimum(np.arange(heights.max())[:, None], heights - 1)
+    patch_columns = columns - beam_width // 2 + np.arange(beam_width)[:, None]
+    pixels = patch_rows.clip(0, height - 1)[:, None] * width + patch_columns % width  # rows × columns × N
+    unknown = np.isnan(depth.take(pixels)) & np.isfinite(unfiltered_depth.take(pixels))
+    depth.put(pixels[unknown], np.broadcast_to(depths, pixels.shape)[unknown])

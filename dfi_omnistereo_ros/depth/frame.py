@@ -84,7 +84,7 @@ class Frame:
         if self._repeating is not None:
             np.copyto(depth, np.nan, where=self._repeating)
         if self._scan is not None:
-            add_obstacles(depth, self._scan, self._unfiltered_depth, self.grid, self.filters)
+            add_obstacles(depth, self._scan.obstacles, self._unfiltered_depth, self.filters)
         return depth
 
     @cached_property

@@ -9,9 +9,9 @@ from scipy import fft
 
 from ..geometry.sphere import Grid
 
-_COLUMNS = 120  # that are examined
+_COLUMNS = 96  # that are examined
 _WINDOW = 96  # samples; one is a row at the horizon
-_HOP = 24
+_HOP = 32
 _BLOCK = 8  # to within which a pattern's end is found
 _LONGEST_PERIOD = 40
 _LEAST_CONTRAST = 4.0  # grey levels across two samples, root mean square
@@ -53,13 +53,15 @@ def _extents(windows: np.ndarray, periods: np.ndarray) -> np.ndarray:
 
 def _steps(image: np.ndarray, rows: np.ndarray) -> np.ndarray:
     """Examined columns × samples: the change of brightness, which is free of the shading that would hide a period."""
-    columns = ((np.arange(_COLUMNS) + 0.5) * image.shape[1] / _COLUMNS).astype(int)
-    green = image[:, columns, 1].astype(np.float32)
+    green = cv2.extractChannel(cv2.resize(image, (_COLUMNS, len(image)), interpolation=cv2.INTER_NEAREST_EXACT), 1)
     above = rows.astype(int)
-    share = (rows - above).astype(np.float32)[:, None]
-    lines = green[above] * (1 - share) + green[above + 1] * share
+    lines = green.take(above + 1, axis=0).astype(np.float32)
+    first = green.take(above, axis=0)
+    lines -= first
+    lines *= (rows - above).astype(np.float32)[:, None]
+    lines += first
     whole_blocks = (len(lines) - 2) // _BLOCK * _BLOCK
-    return cv2.transpose((lines[2:] - lines[:-2])[:whole_blocks])
+    return cv2.transpose(lines[2 : whole_blocks + 2] - lines[:whole_blocks])
 
 
 def _repeating_blocks(steps: np.ndarray) -> np.ndarray:

@@ -18,6 +18,7 @@ _LEAST_HEIGHT = 0.1  # metres
 _LEAST_SUPPORT = 0.04  # of all votes
 _LEAST_CONFIDENCE = 0.3
 _REFITS = 3
+_DRAWS = np.random.default_rng(0).random((3, _CANDIDATES))  # fixed, so that a frame always gives the same floor
 
 
 class Floor(NamedTuple):
@@ -63,8 +64,9 @@ def _plausible(planes: np.ndarray, up: int, camera_height: float) -> np.ndarray:
 
 
 def _candidates(points: np.ndarray, votes: np.ndarray) -> np.ndarray:
-    """Planes through three samples each, drawn by their votes, and the same for the same frame."""
-    drawn = np.random.default_rng(0).choice(votes.size, (3, _CANDIDATES), p=votes.ravel() / votes.sum())
+    """Planes through three samples each, drawn by their votes."""
+    cumulative = votes.cumsum()
+    drawn = np.searchsorted(cumulative, _DRAWS * cumulative[-1])
     first, second, third = points.reshape(-1, 3)[drawn]
     normals = np.cross(second - first, third - first)
     with np.errstate(divide="ignore", invalid="ignore"):
@@ -83,7 +85,7 @@ def find_floor(
     ranges = depth[rows, columns]
     in_view = np.isfinite(ranges)
     usable = in_view & (confidence[rows, columns] > _LEAST_CONFIDENCE)
-    nearness = np.exp(-_ROW_STEP_DEG / _NEARNESS_DEG * in_view.cumsum(0)) * in_view
+    nearness = np.exp(-_ROW_STEP_DEG / _NEARNESS_DEG * in_view.cumsum(0, np.float32)) * in_view
     votes = nearness * usable
     if not votes.any():
         return None
@@ -92,16 +94,16 @@ def find_floor(
     planes = planes[_plausible(planes, up, camera_height)]
     if not len(planes):
         return None
-    support = _inliers(planes, points).reshape(len(planes), -1) @ votes[:-1].ravel().astype(np.float32)
+    support = _inliers(planes, points).reshape(len(planes), -1) @ votes[:-1].ravel()
     tilt = np.degrees(np.arccos(np.minimum(np.abs(planes[:, 2]) / np.linalg.norm(planes, axis=1), 1)))
     plane = planes[(support / (1 + tilt / MAX_TILT_DEG)).argmax()]  # most rigs stand upright
     for _ in range(_REFITS):
         weights = _inliers(plane[None], points)[0] * votes[:-1]
         if weights.sum() <= _LEAST_SUPPORT * nearness.sum():
             return None
-        chosen = np.nonzero(weights)
-        scale = weights[chosen] ** 0.25  # gentler than the vote: far samples fix the tilt
-        plane = np.linalg.lstsq(points[chosen] * scale[:, None], scale)[0].astype(np.float32)
+        samples = points[:-1].reshape(-1, 3)
+        weighted = samples.T * np.sqrt(weights.ravel())  # gentler than the vote: far samples fix the tilt
+        plane = np.linalg.lstsq(weighted @ samples, weighted.sum(1))[0]
     if not _plausible(plane[None], up, camera_height)[0]:
         return None
     height = 1 / float(np.linalg.norm(plane))

@@ -1,6 +1,7 @@
 """The panorama as a level camera would see it, with one column to a beam."""
 
 from functools import lru_cache
+from typing import NamedTuple
 
 import numpy as np
 
@@ -9,10 +10,34 @@ from ..geometry.sphere import Grid, direction
 BEAMS = 720
 ANGLE_INCREMENT = 2 * np.pi / BEAMS
 ANGLE_MIN = -np.pi + ANGLE_INCREMENT / 2
-ROW_DEG = 0.375
+_ROW_DEG = 0.375  # near the horizon
+_FINE_DEG = 20.0
 _HIGHEST_DEG = 45.0
 _LOWEST_DEG = -75.0
 _TILT_STEP = 0.04  # radians. What is left of the tilt moves an upright by less than a beam where it matters
+
+
+class Patches(NamedTuple):
+    """N samples of a level view, each of which speaks for a patch of the camera's pixels, one beam wide."""
+
+    centres: np.ndarray  # flat indices
+    heights: np.ndarray  # rows
+    depths: np.ndarray  # radial metres
+
+
+def _row_step(elevation: np.ndarray) -> np.ndarray:
+    """Radians. What is in the band of heights and far from the horizon is near, and so large: it needs fewer rows."""
+    return np.radians(_ROW_DEG) * np.maximum(1, np.abs(np.sin(elevation)) / np.sin(np.radians(_FINE_DEG)))
+
+
+def _elevations() -> np.ndarray:
+    upper = [np.radians(_ROW_DEG) / 4]  # on a pixel's centre at 1920 columns
+    while upper[-1] < np.pi / 2:
+        upper.append(upper[-1] + _row_step(upper[-1]))
+    return np.r_[np.radians(_ROW_DEG) / 2 - np.flip(upper[1:]), upper].astype(np.float32)
+
+
+_ELEVATIONS = _elevations()
 
 
 class LevelView:
@@ -29,9 +54,9 @@ class LevelView:
         up = int(np.sign(vertical[2]))
         low, high = sorted(up * np.array(grid.band_deg))
         tilt = np.degrees(np.arccos(min(abs(self._vertical[2]), 1)))
-        lowest = max(low + ROW_DEG / 2 - tilt, _LOWEST_DEG)
+        lowest = max(low - tilt, _LOWEST_DEG)
         highest = max(min(high + tilt, _HIGHEST_DEG), lowest + 10)
-        self.elevations = np.radians(np.arange(lowest, highest, ROW_DEG, dtype=np.float32))[:, None]
+        self.elevations = _ELEVATIONS[(np.radians(lowest) < _ELEVATIONS) & (np.radians(highest) > _ELEVATIONS), None]
         rays = self.outwards * np.cos(self.elevations)[..., None] + self._vertical * np.sin(self.elevations)[..., None]
         rows, columns = grid.pixel(rays)
         rows = np.rint(rows).astype(np.intp)
@@ -50,10 +75,15 @@ class LevelView:
         sampled.ravel()[self._out_of_band] = outside
         return sampled
 
-    def to_camera(self, mask: np.ndarray, reach: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """The flat indices of the camera's pixels at `mask`, and their ranges on an upright at each beam's `reach`."""
+    def to_camera(self, mask: np.ndarray, reach: np.ndarray) -> Patches:
+        """The camera's pixels at `mask`, with their ranges on an upright at each beam's `reach`."""
         chosen = np.flatnonzero(mask)
-        return self._pixels.ravel()[chosen], (reach / np.cos(self.elevations)).ravel()[chosen]
+        rows = chosen // BEAMS
+        elevations = self.elevations[:, 0]
+        heights = np.ceil(_row_step(elevations) / self.pixel_angle - 0.01).astype(int)
+        return Patches(
+            self._pixels.take(chosen), heights[rows], reach[chosen - rows * BEAMS] / np.cos(elevations)[rows]
+        )
 
 
 _cached_view = lru_cache(16)(LevelView)

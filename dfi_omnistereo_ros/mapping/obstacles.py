@@ -18,10 +18,11 @@ _THIN_ROWS = 9  # what is thinner is all edge, and a network is never confident 
 _THIN_STANDOFF = 1.15  # ratio of the reach of what lies behind it to its own
 _UPRIGHT_ROWS = 6
 _FOOT_RATIO = 1.3  # an upright that seems this much farther or nearer than the ground's end does not stand there
+_TALL_ROWS = 48
 _BULK_ROWS = 24
 _BULK_BEAMS = 7
 _SAME_SURFACE_RATIO = 1.1
-_BASE_ROWS = 16
+_BASE_ROWS = 12
 
 
 class Feet(NamedTuple):
@@ -64,16 +65,18 @@ class Obstacles:
     def feet(self, min_confidence: float) -> Feet:
         """Vertical stereo cannot match a plain upright, but it can match the floor at its foot."""
         rows = first_row(runs(self._upright, _UPRIGHT_ROWS))
-        _, reach = self._ground.end_before(rows)
         found = rows < len(self._upright)
+        _, ground_end = self._ground.end_before(rows)
         own_reach = at_rows(self.reach, rows)
-        is_tall = at_rows(runs(self._upright, 2 * _BULK_ROWS), rows)  # what floats before the floor seldom is
-        stands = (own_reach < reach * _FOOT_RATIO) & (is_tall | (own_reach > reach / _FOOT_RATIO))
-        if self._repeating is not None:  # whose own reach means nothing
-            stands |= at_rows(self._repeating, rows + _UPRIGHT_ROWS - 1)
-        # Where it does not, as on a steep bank, its own lowest point serves if that is confident.
+        not_behind = own_reach < ground_end * _FOOT_RATIO
+        stands = not_behind & (own_reach > ground_end / _FOOT_RATIO)
+        # Elsewhere, as on a steep bank or in the air, its own lowest point serves if that is confident.
         measured = ~stands & (at_rows(self._points.confidence, rows) > min_confidence)
-        reach[measured] = own_reach[measured]
+        # Failing both, what is tall is taken to stand, and so are slats, whose own reach means nothing.
+        stands |= not_behind & at_rows(runs(self._upright, _TALL_ROWS), rows)
+        if self._repeating is not None:
+            stands |= at_rows(self._repeating, rows + _UPRIGHT_ROWS - 1)
+        reach = np.where(measured, own_reach, ground_end)
         reach[~found] = np.inf
         return Feet(rows, reach, found & (stands | measured))
 
@@ -87,8 +90,8 @@ class Obstacles:
         `foot_rows` is negative where the reach is not that of a foot.
         """
         agrees = (self.reach < reach * _SAME_SURFACE_RATIO) & (self.reach > reach / _SAME_SURFACE_RATIO)
-        agrees &= self._points.confidence > _LEAST_CONFIDENCE
         rows = np.arange(len(agrees), dtype=np.int16)[:, None]
         base = (rows < np.where(foot_rows >= 0, foot_rows + _BASE_ROWS, 0).astype(np.int16)) & np.isfinite(reach)
-        surfaces = agrees & (outlined | base)
-        return surfaces if self._repeating is None else surfaces | (base & self._repeating & self._upright)
+        base &= self._upright
+        surfaces = ((agrees & outlined) | base) & (self._points.confidence > _LEAST_CONFIDENCE)
+        return surfaces if self._repeating is None else surfaces | (base & self._repeating)

@@ -9,7 +9,7 @@ from ..settings import ScanSettings
 from .columns import only
 from .floor import Floor
 from .ground import Ground
-from .level import level_view
+from .level import Patches, level_view
 from .obstacles import Obstacles
 from .points import Evidence, Points, outlines
 from .unseen import hidden_beams, too_near_beams, too_near_range
@@ -20,8 +20,7 @@ _CONFLICT_RATIO = 1.4  # what seems nearer than a beam's end by this ratio is no
 
 class Scan(NamedTuple):
     ranges: np.ndarray  # one to a beam. +Inf: shown to be free. NaN: unknown
-    pixels: np.ndarray  # flat indices of those of the camera's pixels that show what stops a beam
-    depths: np.ndarray  # their radial ranges
+    obstacles: Patches  # where the image shows what stops a beam
 
 
 def laser_scan(
@@ -58,4 +57,4 @@ def laser_scan(
 
     obstacle[too_near | ~np.isfinite(ranges) | (obstacle > settings.scan_max_range)] = np.nan
     surfaces = obstacles.surfaces_at(obstacle, outlined, np.where(by_foot, feet.rows, -1))
-    return Scan(ranges, *view.to_camera(surfaces, obstacle))
+    return Scan(ranges, view.to_camera(surfaces, obstacle))

@@ -54,8 +54,11 @@ def too_near_beams(
         return runs(too_near, _TOO_NEAR_ROWS, _TOO_NEAR_BEAMS).any(0)
     # To a model that does not say so, it is a column in which neither the ground nor much else matches.
     matched = points.confidence > min_confidence
+    unmatched = points.in_view & ~matched
+    if evidence.repeating is not None:
+        unmatched &= ~view.sample(evidence.repeating, False)
     has_ground = runs(ground.mask & matched[: len(ground.mask)], _MATCHED_GROUND_ROWS).any(0)
-    return ~has_ground & ((points.in_view & ~matched).sum(0, np.int16) > _UNMATCHED_SHARE * len(matched))
+    return ~has_ground & (unmatched.sum(0, np.int16) > _UNMATCHED_SHARE * len(matched))
 
 
 def too_near_range(view: LevelView, baseline: float) -> float:
