@@ -27,7 +27,7 @@ def test_a_late_camera_on_a_turning_robot_costs_no_accuracy_and_is_no_knock():
     estimator = followed(STEADY.pair(index) for index in range(6))
     top, bottom, truth = STEADY.pair(6)
     at_rest = DepthEstimator(CALIBRATED)(replace(STEADY, late=0).top(6), bottom)
-    assert range_error(estimator(top, bottom, stamp=6 * PERIOD), truth) < 1.2 * range_error(at_rest, truth)
+    assert range_error(estimator(top, bottom, stamp=6 * PERIOD), truth) < range_error(at_rest, truth)
     assert estimator.aligner.pose.lean_deg == pytest.approx(5.9, abs=0.6)
     assert estimator.aligner.alignment.degrees_from(MISALIGNMENT) < 0.05
     assert estimator.aligner.knocks == 0
