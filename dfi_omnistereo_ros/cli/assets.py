@@ -14,7 +14,8 @@ def configure(parser: ArgumentParser) -> None:
 
 def run(args: Namespace) -> None:
     from ..files import refuse_existing
-    from ..simulation.scenes.assets import collect_assets, write_assets
+    from ..simulation.scenes.assets import write_assets
+    from ..simulation.scenes.sources import collect_assets
 
     refuse_existing(args.out)
     assets = collect_assets(args.furniture, args.photos, args.skies)

@@ -34,9 +34,6 @@ def run(args: Namespace) -> None:
     from ..simulation.dataset import Job, render_folder
 
     job = Job(args.out, args.size, args.assets, args.device, args.bounces, deadline=start + args.seconds)
-    done = 0
-    with tqdm(total=args.scenes, unit="scene", disable=None) as progress:
-        for count in render_folder(job, range(args.first, args.first + args.scenes), args.workers):
-            done += count
-            progress.update(count)
-    print(f"{args.out}: {done} scenes in {time.time() - start:.0f} s")
+    numbers = range(args.first, args.first + args.scenes)
+    done = list(tqdm(render_folder(job, numbers, args.workers), total=args.scenes, unit="scene", disable=None))
+    print(f"{args.out}: {len(done)} scenes in {time.time() - start:.0f} s")

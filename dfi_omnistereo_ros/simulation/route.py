@@ -46,7 +46,9 @@ class Drive:
 
     @property
     def loop_seconds(self) -> float:
-        return LOOP_LENGTH / self.speed + RUN_UP_SECONDS / 2 + self.stops * (RUN_UP_SECONDS + PAUSE_SECONDS)
+        """A drive with stops also ends at rest."""
+        lost = RUN_UP_SECONDS + self.stops * (RUN_UP_SECONDS + PAUSE_SECONDS) if self.stops else RUN_UP_SECONDS / 2
+        return LOOP_LENGTH / self.speed + lost
 
     def at(self, seconds: float) -> Progress:
         if not (self.stops and self.speed):

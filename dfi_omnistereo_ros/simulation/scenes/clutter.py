@@ -37,7 +37,7 @@ def jumble(builder: Builder) -> None:
             builder.add(shape, centre, size, *materials[: len(model.colours)], axes=axes)
         elif kind > 0.88:
             thickness = distance * log_uniform(rng, 0.003, 0.04)
-            size = (thickness, thickness, distance * rng.uniform(0.3, 1.2))
+            size = np.array([thickness, thickness, distance * rng.uniform(0.3, 1.2)])
             builder.add("cylinder", centre, size, palette.any(distance / 4), axes=axes)
         else:
             builder.add(pick(rng, _FLOATING), centre, size, palette.any(size.max()), axes=axes)
@@ -46,7 +46,9 @@ def jumble(builder: Builder) -> None:
     for position in rng.normal(0, reach * nearest / 3, (3, 3)):
         builder.lamp(position, rng.uniform(0.8, 1, 3) * 0.15 * reach**2, 0.1 * reach)
     for position in rng.normal(0, reach * nearest / 8, (VIEWS, 3)).tolist():
-        builder.stations.append(Station(tuple(position), *rng.uniform((0, -1.5), (7, 1.5)), rng.random() < 0.55))
+        yaw = rng.uniform(0, math.tau)
+        pitch = rng.uniform(-1.5, 1.5)
+        builder.stations.append(Station(tuple(position), yaw, pitch, perspective=rng.random() < 0.55))
 
 
 def still_life(builder: Builder) -> None:

@@ -126,8 +126,8 @@ def cable(place: Place, half: float = 0.0, height: float = 0.0) -> None:
         place.rod((x, y, 0), (x, y, z), 0.02 + 0.02 * height, material)
 
 
-HAZARDS = (pole, pole, pole, pole, board, board, block, block, bar, bar, frame_table, railing, pillar, screen, cable)
-HAZARDS += (props.person, props.chair)
+_COMMON = (pole, pole, board, block, bar)
+HAZARDS = (*_COMMON, *_COMMON, frame_table, railing, pillar, screen, cable, props.person, props.chair)
 
 
 def put_in_view(builder: Builder, station: Station, count: int) -> None:

@@ -33,7 +33,7 @@ def build_library(seed: int, variety: int, assets: Assets | None = None) -> tupl
     kinds = texture_kinds(variety)
     pictures = [("swatch", swatch) for swatch in assets.swatches]
     pictures += [("photo", square) for photo in assets.photos for square in squares_of(photo, rng, _SQUARES_PER_PHOTO)]
-    pictures += [("photo", square) for sky in assets.skies for square in squares_of(sky[128:-64], rng, 3)]
+    pictures += [("photo", square) for sky in assets.skies for square in squares_of(sky[len(sky) // 4 :], rng, 3)]
     pictures += [("sky", cv2.resize(sky, (1024, 1024))) for sky in assets.skies]
     with ThreadPoolExecutor() as pool:
         meshes = pool.map(_mesh_arrays, [mesh for _, mesh in generated] + assets.meshes)

@@ -84,7 +84,8 @@ class Palette:
 
     def whitewash(self) -> Material:
         rng = self.rng
-        tint = 1 - pick(rng, (np.sort, np.array))(rng.random(3)) * pick(rng, (0.03, 0.1, 0.2, 0.3, 0.6))
+        absorbed = rng.random(3)
+        tint = 1 - pick(rng, (np.sort(absorbed), absorbed)) * pick(rng, (0.03, 0.1, 0.2, 0.3, 0.6))
         return self.plain(tint * rng.uniform(0.4, 0.88))._replace(roughness=rng.uniform(0.26, 0.7))
 
     def wall(self) -> Material:

@@ -79,8 +79,8 @@ def street(builder: Builder) -> None:
     builder.slab(_GROUND, -1, 0, palette.asphalt())
     paint = palette.textured(("noise",), 1, 0.3, np.full(3, 0.7))
     for y in (0, half - 0.3, 0.3 - half)[: rng.integers(4)]:
-        for x in range(-60, 90, 6):
-            builder.slab(Area.around(x, y, 3 if y else 1.5, 0.07), 0, 0.002, paint)
+        for dash in range(-60, 90, 6):
+            builder.slab(Area.around(dash, y, 3 if y else 1.5, 0.07), 0, 0.002, paint)
     for side in (-1, 1):
         verge = Area.around(0, side * (half + 100), 300, 100)
         builder.levels.append((verge, kerb))

@@ -262,8 +262,8 @@ def signpost(place: Place) -> None:
 person = modelled("person", figure, 0.6)
 car = modelled("vehicle", saloon, 0.8)
 furniture = modelled("furniture", cabinet, 1.0)
+ornament = modelled("outdoor", bush)
 HOME = (*[furniture] * 10, table, table, chair, sofa, shelves, cabinet, plant, person, litter, rug)
 OFFICE = (*[furniture] * 4, desk, desk, desk, table, chair, shelves, cabinet, plant, person, person, barrel)
 STORE = (pallet, pallet, pallet, pallet, barrel, barrel, person, table, cabinet, furniture, litter)
-OUTDOORS = (tree, tree, modelled("tall outdoor", tree), bush, bush, signpost, signpost, person, barrel)
-OUTDOORS += (modelled("outdoor", bush),) * 3
+OUTDOORS = (tree, tree, modelled("tall outdoor", tree), bush, bush, signpost, signpost, person, barrel, *[ornament] * 3)

@@ -50,8 +50,10 @@ def change_level(
         )
     if run and not steps:
         slope = math.atan2(rise, run)
-        cos, sin = math.cos(slope), math.sin(slope)
-        east, north = math.cos(place.yaw), math.sin(place.yaw)
+        cos = math.cos(slope)
+        sin = math.sin(slope)
+        east = math.cos(place.yaw)
+        north = math.sin(place.yaw)
         axes = (east * cos, north * cos, sin, -north, east, 0, -east * sin, -north * sin, cos)
         centre = place.at((run / 2 + sin * DEPTH / 2, 0, rise / 2 - cos * DEPTH / 2))
         builder.add("box", centre, (run / cos, width, DEPTH), floor, axes=axes)

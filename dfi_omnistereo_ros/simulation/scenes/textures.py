@@ -39,7 +39,7 @@ def _canvas(colour: Sequence[float]) -> np.ndarray:
 
 def _fractal(rng: Generator, falloff: float, stretch: int = 1) -> np.ndarray:
     """SIZE × SIZE × 1 noise of unit variance with a power-law spectrum."""
-    total = np.zeros((2, 2), np.float32)
+    total: np.ndarray = np.zeros((2, 2), np.float32)
     for cells in (4, 8, 16, 32, 64, 128, 256, 512):
         shape = (cells, max(cells // stretch, 2))
         total = cv2.resize(total, shape[::-1], interpolation=cv2.INTER_CUBIC)

@@ -4,8 +4,9 @@ from typing import Any
 
 from numpy import float32
 
+from .compiler import kernel
 from .shading import ALBEDO, BLUR, BOUNCED, EMITTED, LAMP_SHARE, LAMPS, MIRROR, MIRRORED, NORMAL, OFFSET, SUN, SUN_SHARE
-from .vectors import add, add_scaled, dot, grey, kernel, length, load_planes, multiply, scale, store_planes, subtract
+from .vectors import add, add_scaled, dot, grey, length, load_planes, multiply, scale, store_planes, subtract
 
 # The widest step between taps, in samples, for each kind of light.
 BOUNCED_STEP = 16

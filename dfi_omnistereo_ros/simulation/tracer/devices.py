@@ -8,13 +8,12 @@ from types import FunctionType
 from typing import Any, Protocol
 
 import numpy as np
-from numba import config, int32, njit
+from numba import config, int32
 from numba.extending import is_jitted
 
-from .denoising import compose, smooth
-from .drafting import draft
+from ...errors import InputError
+from .compiler import cached_copy
 from .hierarchy import STACK_SIZE
-from .shading import measure, shade
 
 _BLOCK = (16, 8)  # threads across and down
 _BAND = 32  # rows that a CPU thread takes at once
@@ -31,58 +30,24 @@ class Device(Protocol):
     def run(self, function: Any, arguments: tuple[Any, ...], height: int, width: int) -> None: ...
 
 
-# Numba caches neither closures nor functions that take functions, so each has its own loop. The cache follows this
-# file's date alone: touch it after changing a kernel.
-_loop = njit(cache=True, nogil=True, fastmath=True, error_model="numpy", _nrt=False)
+_per_pixel: Any = None  # each copy of `_over_rows` has its own
 
 
-@_loop
-def _shade_all(arguments: Any, first: int, last: int, width: int, stack: np.ndarray) -> None:
+def _over_rows(arguments: Any, first: int, last: int, width: int, stack: np.ndarray) -> None:
     for y in range(first, last):
         for x in range(width):
-            shade(arguments, y, x, stack)
+            _per_pixel(arguments, y, x, stack)
 
 
-@_loop
-def _measure_all(arguments: Any, first: int, last: int, width: int, stack: np.ndarray) -> None:
-    for y in range(first, last):
-        for x in range(width):
-            measure(arguments, y, x, stack)
-
-
-@_loop
-def _smooth_all(arguments: Any, first: int, last: int, width: int, stack: np.ndarray) -> None:
-    for y in range(first, last):
-        for x in range(width):
-            smooth(arguments, y, x, stack)
-
-
-@_loop
-def _compose_all(arguments: Any, first: int, last: int, width: int, stack: np.ndarray) -> None:
-    for y in range(first, last):
-        for x in range(width):
-            compose(arguments, y, x, stack)
-
-
-@_loop
-def _draft_all(arguments: Any, first: int, last: int, width: int, stack: np.ndarray) -> None:
-    for y in range(first, last):
-        for x in range(width):
-            draft(arguments, y, x, stack)
-
-
-_LOOPS: dict[Any, Any] = {
-    draft: _draft_all,
-    shade: _shade_all,
-    measure: _measure_all,
-    smooth: _smooth_all,
-    compose: _compose_all,
-}
+@cache
+def _cpu_kernel(function: Any) -> Any:
+    """Numba keeps no closure over a compiled function on disk, but it does keep such a copy."""
+    return cached_copy(_over_rows, function.__name__, _per_pixel=function)
 
 
 class Cpu:
-    def __init__(self, threads: int = config.NUMBA_NUM_THREADS):
-        self._threads = threads
+    def __init__(self, threads: int | None = None):
+        self._threads = threads or vars(config)["NUMBA_NUM_THREADS"]
 
     def upload(self, array: np.ndarray) -> np.ndarray:
         return np.ascontiguousarray(array)
@@ -94,8 +59,10 @@ class Cpu:
         return np.empty(shape, np.float32)
 
     def run(self, function: Any, arguments: tuple[Any, ...], height: int, width: int) -> None:
+        loop = _cpu_kernel(function)
+
         def run_band(first: int) -> None:
-            _LOOPS[function](arguments, first, min(first + _BAND, height), width, np.empty(STACK_SIZE, np.int32))
+            loop(arguments, first, min(first + _BAND, height), width, np.empty(STACK_SIZE, np.int32))
 
         with ThreadPoolExecutor(self._threads) as pool:
             list(pool.map(run_band, range(0, height, _BAND)))
@@ -117,7 +84,7 @@ def _device_function(function: Any) -> Any:
 
 
 @cache
-def cuda_kernel(function: Any) -> Any:
+def _cuda_kernel(function: Any) -> Any:
     cuda = _import_cuda()
     per_pixel = _device_function(function)
 
@@ -133,6 +100,8 @@ def cuda_kernel(function: Any) -> Any:
 class Cuda:
     def __init__(self) -> None:
         self._cuda = _import_cuda()
+        if not self._cuda.is_available():
+            raise InputError("Numba finds no CUDA device: it needs an NVIDIA GPU, and pip install 'numba-cuda[cu13]'")
         warnings.filterwarnings("ignore", ".*Grid size")  # probes are small on purpose
         self._allocate = lru_cache(16)(lambda purpose, shape: self._cuda.device_array(shape, np.float32))
 
@@ -147,4 +116,4 @@ class Cuda:
 
     def run(self, function: Any, arguments: tuple[Any, ...], height: int, width: int) -> None:
         blocks = (-(-width // _BLOCK[0]), -(-height // _BLOCK[1]))
-        cuda_kernel(function)[blocks, _BLOCK](arguments, height, width)
+        _cuda_kernel(function)[blocks, _BLOCK](arguments, height, width)

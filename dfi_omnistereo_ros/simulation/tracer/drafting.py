@@ -5,10 +5,11 @@ from typing import Any
 from numpy import float32
 
 from . import world
+from .compiler import kernel
 from .shading import sample_ray, unshadowed
 from .surfaces import albedo_at, sky_colour, surface_at
 from .traversal import FAR, trace
-from .vectors import add, add_scaled, grey, kernel, load, multiply, out_of_frame
+from .vectors import add, add_scaled, grey, load, multiply, out_of_frame
 
 
 @kernel

@@ -1,8 +1,10 @@
 """Bounding volume hierarchies, split by the surface area heuristic."""
 
-import numpy as np
-from numba import njit
+from functools import partial
 
+import numpy as np
+
+from .compiler import compiled
 from .world import FIRST_LEAF, GRID_STEPS, MAX_LEAF_SIZE
 
 _BINS = 12
@@ -32,27 +34,29 @@ def shifted(nodes: np.ndarray, first_node: int, first_item: int) -> np.ndarray:
     return nodes
 
 
-@njit(_nrt=False)
+@compiled
 def _clear(box: np.ndarray) -> None:
     for axis in range(3):
         box[axis] = GRID_STEPS
         box[axis + 3] = 0
 
 
-@njit(_nrt=False)
+@compiled
 def _grow(box: np.ndarray, other: np.ndarray) -> None:
     for axis in range(3):
         box[axis] = min(box[axis], other[axis])
         box[axis + 3] = max(box[axis + 3], other[axis + 3])
 
 
-@njit(_nrt=False)
+@compiled
 def _area(box: np.ndarray) -> float:
-    x, y, z = box[3] - box[0], box[4] - box[1], box[5] - box[2]
+    x = box[3] - box[0]
+    y = box[4] - box[1]
+    z = box[5] - box[2]
     return x * y + y * z + z * x
 
 
-@njit(_nrt=False, error_model="numpy")
+@compiled
 def _best_plane(bounds: np.ndarray, items: np.ndarray, bins: np.ndarray, axis: int) -> tuple[float, float]:
     """The cost and the doubled position of the best split. A bin holds a box, a count and the cost to its right."""
     least = 2.0 * GRID_STEPS
@@ -84,7 +88,7 @@ def _best_plane(bounds: np.ndarray, items: np.ndarray, bins: np.ndarray, axis: i
     return best
 
 
-@njit(_nrt=False)
+@compiled
 def _partition(bounds: np.ndarray, items: np.ndarray, bins: np.ndarray) -> int:
     """Moves the left child's items to the front, and returns their number."""
     best = (np.inf, 0.0)
@@ -102,7 +106,7 @@ def _partition(bounds: np.ndarray, items: np.ndarray, bins: np.ndarray) -> int:
     return count
 
 
-@njit(cache=True, nogil=True, _nrt=False)
+@partial(compiled, cache=True)
 def _build(
     bounds: np.ndarray,
     order: np.ndarray,
@@ -118,7 +122,7 @@ def _build(
     count = 1
     while pending:
         pending -= 1
-        node, start, end, depth = work[pending, 0], work[pending, 1], work[pending, 2], work[pending, 3]
+        node, start, end, depth = work[pending]
         middle = start + _partition(bounds, order[start:end], bins)
         if depth > _HEURISTIC_DEPTH or not start < middle < end:
             middle = (start + end) // 2
@@ -132,7 +136,8 @@ def _build(
                 children[node, side] = FIRST_LEAF - (first * MAX_LEAF_SIZE + last - first - 1)
             else:
                 children[node, side] = count
-                work[pending, 0], work[pending, 1], work[pending, 2], work[pending, 3] = count, first, last, depth + 1
+                for column, value in enumerate((count, first, last, depth + 1)):
+                    work[pending, column] = value
                 pending += 1
                 count += 1
     return count

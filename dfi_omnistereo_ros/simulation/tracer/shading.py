@@ -9,6 +9,7 @@ from typing import Any
 from numpy import float32, int64, uint32
 
 from . import world
+from .compiler import kernel
 from .surfaces import albedo_at, sky_colour, surface_at
 from .traversal import FAR, trace
 from .vectors import (
@@ -18,7 +19,6 @@ from .vectors import (
     clamp,
     dot,
     grey,
-    kernel,
     length,
     limit,
     load,
@@ -239,7 +239,7 @@ def shade(arguments: Any, y: int, x: int, stack: Any) -> None:
         else:
             onward = add_scaled(normal, scatter, 0.999)
         onward = unit(add_scaled(onward, flat, float32(-2) * min(dot(onward, flat), _ZERO)))
-        depth = int64(is_mirror) if mirrored else bounces
+        depth = int(is_mirror) if mirrored else bounces
         light = _incoming(stock, scene, point, onward, depth, mirrored, sample, stack)
         store_planes(noisy, BOUNCED + 3 * path, y, x, limit(light, 30.0 if mirrored else _MAX_BOUNCED))
 

@@ -6,6 +6,7 @@ from typing import Any
 from numpy import float32, int32, uint8, uint32
 
 from . import world
+from .compiler import kernel
 from .traversal import ROUND_SIDE, hit_triangle, into_instance
 from .vectors import (
     Vector,
@@ -17,7 +18,6 @@ from .vectors import (
     dot,
     grey,
     into_frame,
-    kernel,
     length,
     limit,
     load,
@@ -84,7 +84,9 @@ def _modulation(stock: Stock, texture: Any, contrast: Any, colour: Vector) -> Ve
 @kernel
 def _project(a: Vector, facing: Vector, turn: Any) -> Vector:
     """Texture coordinates, along the axis that is nearest to the normal."""
-    x, y, z = abs(facing[0]), abs(facing[1]), abs(facing[2])
+    x = abs(facing[0])
+    y = abs(facing[1])
+    z = abs(facing[2])
     u = a[1] if x > max(y, z) else a[0]
     v = a[1] if z >= max(x, y) else -a[2]
     cosine = float32(math.cos(turn))

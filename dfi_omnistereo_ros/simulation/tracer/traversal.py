@@ -5,7 +5,8 @@ from typing import Any
 
 from numpy import float32, int32, uint16, uint32
 
-from .vectors import Vector, add_scaled, cross, divide, dot, grey, into_frame, kernel, load, multiply, scale, subtract
+from .compiler import kernel
+from .vectors import Vector, add, add_scaled, cross, divide, dot, grey, into_frame, load, multiply, scale, subtract
 from .world import (
     BOX,
     CENTRE,
@@ -50,6 +51,11 @@ def _grid_ray(origin: Vector, ray: Vector, extent: float) -> tuple[Vector, Vecto
 
 
 @kernel
+def _words(nodes: Any, row: Any) -> tuple[Any, Any, Any, Any]:
+    return nodes[row, 0], nodes[row, 1], nodes[row, 2], nodes[row, 3]
+
+
+@kernel
 def _field(word: Any, index: int) -> Any:
     return float32(uint16(word >> (16 * index)))
 
@@ -57,8 +63,8 @@ def _field(word: Any, index: int) -> Any:
 @kernel
 def _entry(low: Vector, high: Vector, slope: Vector, offset: Vector, reach: Any) -> Any:
     """Where a ray enters a node's box, or FAR."""
-    x0, y0, z0 = low[0] * slope[0] + offset[0], low[1] * slope[1] + offset[1], low[2] * slope[2] + offset[2]
-    x1, y1, z1 = high[0] * slope[0] + offset[0], high[1] * slope[1] + offset[1], high[2] * slope[2] + offset[2]
+    x0, y0, z0 = add(multiply(low, slope), offset)
+    x1, y1, z1 = add(multiply(high, slope), offset)
     near = max(max(min(x0, x1), min(y0, y1)), max(min(z0, z1), _ZERO))
     far = min(min(max(x0, x1), max(y0, y1)), min(max(z0, z1), reach))
     return near if near <= far else FAR
@@ -75,9 +81,11 @@ def _hit_solid(origin: Vector, ray: Vector, is_box: bool) -> tuple[Any, Any]:
     if is_box:
         for axis, centre, half in ((0, middle[0], abs(inverse[0])), (1, middle[1], abs(inverse[1]))):
             if centre - _HALF * half > near:
-                near, near_face = centre - _HALF * half, axis
+                near = centre - _HALF * half
+                near_face = axis
             if centre + _HALF * half < far:
-                far, far_face = centre + _HALF * half, axis
+                far = centre + _HALF * half
+                far_face = axis
     else:
         # Measured from the closest approach, which stays exact for thin things far away.
         speed = ray[0] * ray[0] + ray[1] * ray[1] + _TINY
@@ -88,9 +96,11 @@ def _hit_solid(origin: Vector, ray: Vector, is_box: bool) -> tuple[Any, Any]:
             return FAR, 0
         half = float32(math.sqrt(room / speed))
         if closest - half > near:
-            near, near_face = closest - half, ROUND_SIDE
+            near = closest - half
+            near_face = ROUND_SIDE
         if closest + half < far:
-            far, far_face = closest + half, ROUND_SIDE
+            far = closest + half
+            far_face = ROUND_SIDE
     if near > far or far <= _ZERO:
         return FAR, 0
     return (near, near_face) if near > _ZERO else (far, far_face)
@@ -126,10 +136,7 @@ def trace(
     while node != DONE:
         while node >= 0:
             row = uint32(node)
-            if entered < 0:
-                a, b, c, children = scene.nodes[row, 0], scene.nodes[row, 1], scene.nodes[row, 2], scene.nodes[row, 3]
-            else:
-                a, b, c, children = stock.nodes[row, 0], stock.nodes[row, 1], stock.nodes[row, 2], stock.nodes[row, 3]
+            a, b, c, children = _words(scene.nodes, row) if entered < 0 else _words(stock.nodes, row)
             low = _field(a, 0), _field(a, 1), _field(a, 2)
             high = _field(a, 3), _field(b, 0), _field(b, 1)
             left = _entry(low, high, slope, offset, distance)
@@ -147,7 +154,7 @@ def trace(
         if node == DONE:
             break
         leaf = uint32(FIRST_LEAF - node)
-        first = uint32(leaf >> 2)  # MAX_LEAF_SIZE is 4
+        first = uint32(leaf // uint32(MAX_LEAF_SIZE))
         if node == LEAVE_MESH:
             entered = int32(-1)
             slope, offset = _grid_ray(origin, ray, WORLD_EXTENT)
@@ -165,12 +172,16 @@ def trace(
             else:
                 found, side = _hit_solid(local_origin, local_ray, shape == BOX)
                 if found < distance:
-                    distance, hit, face = found, int32(first), int32(side)
+                    distance = found
+                    hit = int32(first)
+                    face = int32(side)
         else:
             for index in range(first, first + (leaf & (MAX_LEAF_SIZE - 1)) + 1):
                 found, u, v = hit_triangle(stock.triangles[uint32(index)], local_origin, local_ray)
                 if min(min(u, v), float32(1) - u - v) >= -_SEAM and _ZERO < found < distance:
-                    distance, hit, face = found, entered, int32(index)
+                    distance = found
+                    hit = entered
+                    face = int32(index)
         if any_hit and hit >= 0:
             break
         node = stack[top]

@@ -1,18 +1,13 @@
 """Vectors as tuples of three float32, which stay in registers on either device."""
 
 import math
-from collections.abc import Callable
-from typing import Any, cast
+from typing import Any
 
-from numba import njit
 from numpy import float32
 
+from .compiler import kernel
+
 Vector = tuple[Any, Any, Any]
-
-
-def kernel[Function: Callable[..., Any]](function: Function) -> Function:
-    """Marks code for both devices. It may not allocate, which spares the CPU from counting references to arrays."""
-    return cast(Function, njit(fastmath=True, error_model="numpy", forceinline=True, _nrt=False)(function))
 
 
 @kernel
