@@ -1,5 +1,6 @@
 """Run the ROS 2 node. Parameters follow --ros-args, as in: --ros-args -p baseline:=0.2"""
 
+import gc
 import os
 import sys
 from argparse import ArgumentParser, Namespace
@@ -33,6 +34,7 @@ def run(args: Namespace) -> None:
 
     require_ros()
     os.environ.update(transport_environment())
+    gc.disable()  # until the node is ready: collecting among the imports' objects only slows the start
     from ..ros.spinning import spin
 
     spin(args.ros_arguments)

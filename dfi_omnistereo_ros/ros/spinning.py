@@ -1,5 +1,6 @@
 """The node's process: it outlives errors and a lost connection, and ends at Ctrl-C whatever it is doing."""
 
+import gc
 import logging
 import os
 import re
@@ -42,6 +43,8 @@ def spin(arguments: list[str]) -> None:
             try:
                 estimator = estimator or _load(node, stopping)
                 if estimator:
+                    gc.freeze()  # a collection that visited the libraries' objects would hold up a frame
+                    gc.enable()
                     node.start(estimator)
                     _serve(node, stopping)
             finally:

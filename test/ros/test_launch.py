@@ -9,7 +9,8 @@ from pathlib import Path
 
 import psutil
 import pytest
-from live_node import cloud_of
+from live_node import call, cloud_of
+from rcl_interfaces.srv import GetParameters
 from scenery import assert_targets_found
 
 from dfi_omnistereo_ros.tools.harness import Client, NodeProcess
@@ -139,3 +140,34 @@ def test_a_launch_that_includes_ours_outlives_a_refusal_and_keeps_its_arguments(
             launch.process.wait(3)
         assert launch.log.count("millimetres") == 1 and "robot own_frame" in launch.log
         assert "__ns:=/robot" in launch.log
+
+
+@pytest.fixture
+def printing_kiss_icp(tmp_path, monkeypatch):
+    """A package of that name whose program prints the parameter files that it is given."""
+    index = tmp_path / "share/ament_index/resource_index/packages"
+    program = tmp_path / "lib/kiss_icp/kiss_icp_node"
+    for folder in (index, program.parent):
+        folder.mkdir(parents=True)
+    (index / "kiss_icp").touch()
+    program.write_text('#!/bin/sh\nfor word; do if [ -f "$word" ]; then cat "$word"; fi; done\n')
+    program.chmod(0o755)
+    monkeypatch.setenv("AMENT_PREFIX_PATH", str(tmp_path), prepend=os.pathsep)
+
+
+@pytest.mark.parametrize(
+    ("odometry", "frame", "inverted"), [("auto", "odom", "false"), ("robot", "odom_lidar", "true")]
+)
+def test_kiss_icp_never_gives_base_link_a_second_parent(workspace, printing_kiss_icp, odometry, frame, inverted):
+    log = workspace.run(PACKAGE, "mapping.launch.py", f"odometry:={odometry}")
+    for line in ("base_frame: base_link", f"lidar_odom_frame: {frame}\n", f"invert_odom_tf: {inverted}", "voxel_size"):
+        assert line in log, log
+
+
+def test_mapping_starts_the_node_as_the_source_of_odometry(workspace, printing_kiss_icp):
+    arguments = ("baseline:=0.2", "odometry:=camera", "namespace:=mapped")
+    with NodeProcess(workspace.command(PACKAGE, "mapping.launch.py", *arguments)), Client((), "mapped") as client:
+        request = GetParameters.Request(names=["publish_tf", "base_frame", "frame_id"])
+        publish_tf, base_frame, frame_id = call(client, GetParameters, "get_parameters", request).values
+    assert publish_tf.bool_value
+    assert (base_frame.string_value, frame_id.string_value) == ("base_link", "mapped/omnistereo")
