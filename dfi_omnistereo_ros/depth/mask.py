@@ -12,7 +12,8 @@ from ..images import read_raw, to_8_bits
 _MOST_GREY = 0.1  # share of a drawn mask that is neither black nor white: its soft edges
 _PAINT = 3  # grey level up to which a photograph's pixel is black paint, after compression
 _THINNEST_STROKE_PX = 5
-_SOFT_EDGE_PX = 4
+_SOFT_EDGE = 32  # grey level that a soft brush, or compression, leaves just inside a stroke
+_SOFT_EDGE_PX = 8
 _ASPECT_TOLERANCE = 0.05
 
 
@@ -54,7 +55,8 @@ def _paint(brightness: np.ndarray) -> np.ndarray:
     """Strokes of pure black. A photograph's own dark parts hold noise, and reach black only in specks."""
     black = (brightness <= _PAINT).view(np.uint8)
     strokes = cv2.morphologyEx(black, cv2.MORPH_OPEN, np.ones((_THINNEST_STROKE_PX,) * 2, np.uint8))
-    return cv2.dilate(strokes, np.ones((2 * _SOFT_EDGE_PX + 1,) * 2, np.uint8)).view(bool)
+    beside = cv2.dilate(strokes, np.ones((2 * _SOFT_EDGE_PX + 1,) * 2, np.uint8)).view(bool)
+    return beside & (brightness <= _SOFT_EDGE)
 
 
 def mask_on(mask: np.ndarray | None, rig: Rig, grid: Grid) -> np.ndarray:

@@ -13,13 +13,14 @@ ANGLE_MIN = -np.pi + ANGLE_INCREMENT / 2
 _ROW_DEG = 0.375  # near the horizon
 _FINE_DEG = 20.0
 _HIGHEST_DEG = 45.0
-_LOWEST_DEG = -75.0
+_LOWEST_DEG = -60.0  # disparity vanishes towards the pole
 _TILT_STEP = 0.04  # radians. What is left of the tilt moves an upright by less than a beam where it matters
 
 
 class Patches(NamedTuple):
     """N samples of a level view, each of which speaks for a patch of the camera's pixels, one beam wide."""
 
+    beams: np.ndarray
     centres: np.ndarray  # flat indices
     heights: np.ndarray  # rows
     depths: np.ndarray  # radial metres
@@ -78,12 +79,10 @@ class LevelView:
     def to_camera(self, mask: np.ndarray, reach: np.ndarray) -> Patches:
         """The camera's pixels at `mask`, with their ranges on an upright at each beam's `reach`."""
         chosen = np.flatnonzero(mask)
-        rows = chosen // BEAMS
+        rows, beams = np.divmod(chosen.astype(np.int32), BEAMS)
         elevations = self.elevations[:, 0]
         heights = np.ceil(_row_step(elevations) / self.pixel_angle - 0.01).astype(int)
-        return Patches(
-            self._pixels.take(chosen), heights[rows], reach[chosen - rows * BEAMS] / np.cos(elevations)[rows]
-        )
+        return Patches(beams, self._pixels.take(chosen), heights[rows], reach[beams] / np.cos(elevations)[rows])
 
 
 _cached_view = lru_cache(16)(LevelView)
