@@ -38,13 +38,13 @@ def true_view(scene, rpy_deg=(0, 0, 0), position=(0, 0, 0)):
     return shoot(scene, position=position, rpy_deg=rpy_deg, rays=GRID.rays())
 
 
-def frame_of(colour, depth, confidence=1.0, too_near=0.0, rig=ALIGNED, filters=None, **settings):
+def frame_of(colour, depth, confidence=1.0, too_near=0.0, rig=ALIGNED, filters=None, grid=GRID, **settings):
     """As from a matcher that gave these."""
     confidence = np.broadcast_to(confidence, depth.shape) * np.isfinite(depth)
     maps = (np.where(confidence > 0.5, depth, np.nan), confidence, depth, np.broadcast_to(too_near, depth.shape))
     filtered, confidence, unfiltered, too_near = (torch.from_numpy(np.array(x, np.float32)) for x in maps)
     colour = torch.from_numpy(np.ascontiguousarray(colour))
-    frame = Frame(Maps(filtered, confidence, colour, unfiltered, too_near), GRID, rig, filters or Filters())
+    frame = Frame(Maps(filtered, confidence, colour, unfiltered, too_near), grid, rig, filters or Filters())
     frame.scan_settings = ScanSettings(**settings)
     return frame
 

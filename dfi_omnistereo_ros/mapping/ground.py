@@ -6,7 +6,7 @@ from ..settings import ScanSettings
 from .columns import at_rows, first_row, last_row, only, running, runs
 from .points import Points
 
-LEAST_CONFIDENCE = 0.3  # lower than an obstacle needs: lying on the ground so far is evidence in itself
+_LEAST_CONFIDENCE = 0.3  # lower than an obstacle needs: lying on the ground so far is evidence in itself
 _ROUGHNESS = 0.04  # metres by which a point may miss the ground, beyond its noise
 _DROP_ROWS = 4
 _DROP_BEAMS = 5
@@ -27,7 +27,7 @@ class Ground:
     def __init__(self, points: Points, settings: ScanSettings):
         self._points = points
         self._max_drop = settings.scan_max_drop
-        self.shown = points.confidence > LEAST_CONFIDENCE
+        self.shown = points.confidence > _LEAST_CONFIDENCE
         height = points.height
         slope = np.float32(np.tan(np.radians(settings.scan_max_slope_deg)))
         tolerance = points.height_noise + _ROUGHNESS

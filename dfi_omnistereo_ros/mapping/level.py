@@ -10,6 +10,7 @@ from ..geometry.sphere import Grid, direction
 BEAMS = 720
 ANGLE_INCREMENT = 2 * np.pi / BEAMS
 ANGLE_MIN = -np.pi + ANGLE_INCREMENT / 2
+RANGE_MIN = 0.05  # metres. Consumers drop a shorter range, so none is given
 _ROW_DEG = 0.375  # near the horizon
 _FINE_DEG = 20.0
 _HIGHEST_DEG = 45.0

@@ -9,7 +9,7 @@ from ..settings import ScanSettings
 from .columns import only
 from .floor import Floor
 from .ground import Ground
-from .level import Patches, level_view
+from .level import RANGE_MIN, Patches, level_view
 from .obstacles import Obstacles
 from .points import Evidence, Points, outlines
 from .unseen import hidden_beams, too_near_beams, too_near_range
@@ -57,4 +57,4 @@ def laser_scan(
 
     obstacle[too_near | ~np.isfinite(ranges) | (obstacle > settings.scan_max_range)] = np.nan
     surfaces = obstacles.surfaces_at(obstacle, outlined, np.where(by_foot, feet.rows, -1))
-    return Scan(ranges, view.to_camera(surfaces, obstacle))
+    return Scan(ranges.clip(RANGE_MIN), view.to_camera(surfaces, obstacle))

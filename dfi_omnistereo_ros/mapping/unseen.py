@@ -42,7 +42,9 @@ def hidden_beams(
 
     # To a low camera, metres of floor are fewer rows than a gap.
     _, ground_end = ground.end_before(np.full(BEAMS, rows))
-    return runs(hidden, _GAP_ROWS).any(0) | (ground_end < np.minimum(claimed / 2, _ENOUGH_GROUND))
+    falls_short = ground_end < np.minimum(claimed / 2, _ENOUGH_GROUND)
+    starts_late = points.blind_radius[0] > _ENOUGH_GROUND
+    return runs(hidden, _GAP_ROWS).any(0) | falls_short | starts_late
 
 
 def too_near_beams(

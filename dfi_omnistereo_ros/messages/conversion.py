@@ -7,7 +7,7 @@ import numpy as np
 
 from ..depth.cloud import POINT, one_per_voxel, shuffled
 from ..depth.frame import Frame
-from ..mapping.level import ANGLE_INCREMENT, ANGLE_MIN
+from ..mapping.level import ANGLE_INCREMENT, ANGLE_MIN, RANGE_MIN
 from ..settings import OUTPUT_NAMES, Settings
 from ..viz.pictures import depth_picture
 
@@ -68,7 +68,7 @@ class Messages:
             angle_increment=ANGLE_INCREMENT,
             time_increment=0.0,
             scan_time=0.0,
-            range_min=0.05,
+            range_min=RANGE_MIN,
             range_max=float(range_max),
             ranges=ranges,
             intensities=np.zeros(0, np.float32),

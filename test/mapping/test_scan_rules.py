@@ -7,6 +7,8 @@ from yards import AHEAD, ANGLES, GRID, HEIGHT, TO_WALLS, WALLS, ahead, block, fl
 
 from dfi_omnistereo_ros import Camera, Filters, Rig
 from dfi_omnistereo_ros.evaluation.scans import ScanScores
+from dfi_omnistereo_ros.geometry.sphere import Grid
+from dfi_omnistereo_ros.mapping.level import RANGE_MIN
 
 EVERYWHERE = (-WALLS, WALLS)
 COLUMNS_AHEAD = np.s_[300:420]
@@ -179,6 +181,23 @@ def test_a_low_and_a_high_camera(height):
     frame = frame_of(*true_view(scene, position=(0, 0, height - HEIGHT)))
     np.testing.assert_allclose(ahead(frame.scan), 2, rtol=0.05)
     np.testing.assert_allclose(frame.scan[np.abs(ANGLES) > 0.6], TO_WALLS[np.abs(ANGLES) > 0.6], rtol=0.05)
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("band", [(-60, 60), (-42, 54), (-60, -30), (-8, 15), (20, 60), (46, 60)])
+@pytest.mark.parametrize("width", [128, 1000])
+def test_any_band_and_any_nonsense_give_a_valid_scan(band, width):
+    rng = np.random.default_rng(width)
+    grid = Grid(max(8, width * (band[1] - band[0]) // 360), width, band)
+    shape = (grid.height, width)
+    colour = rng.integers(0, 256, (*shape, 3), np.uint8)
+    on_floor = np.broadcast_to(HEIGHT / np.sin(-grid.elevations).clip(0.01), shape)
+    for depth in (on_floor, on_floor * rng.uniform(-0.1, 1.5, shape), np.full(shape, np.nan), np.zeros(shape)):
+        for camera_height in (0, HEIGHT):
+            frame = frame_of(colour, depth, rng.uniform(0.2, 1, shape), grid=grid, camera_height=camera_height)
+            assert frame.scan.shape == (720,) and frame.depth.shape == shape
+            assert not (frame.scan < RANGE_MIN).any()
+            assert np.isfinite(depth).any() or np.isnan(frame.scan).all()
 
 
 def test_evaluation_counts_seen_cleared_and_phantom_beams(empty):
