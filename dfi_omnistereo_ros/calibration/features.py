@@ -39,8 +39,8 @@ def spread_corners(detail: np.ndarray) -> np.ndarray:
     down = max(len(small) - 6, 0) // side
     across = small.shape[1] // side
     first = (len(small) - down * side) // 2
-    cells = strength[first : first + down * side, : across * side].reshape(down, side, across, side)
-    cells = cells.swapaxes(1, 2).reshape(down * across, side * side)
+    blocks = strength[first : first + down * side, : across * side].reshape(down, side, across, side)
+    cells = blocks.swapaxes(1, 2).reshape(down * across, side * side)
     best = cells.argmax(1)
     found = np.flatnonzero(cells[np.arange(len(cells)), best] > _LEAST_CORNER)
     rows = first + found // across * side + best[found] // side

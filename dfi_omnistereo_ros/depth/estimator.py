@@ -104,10 +104,11 @@ class DepthEstimator:
         """Seconds by which the top camera's stamps lag its exposures more than the bottom one's, once known."""
         return self.aligner.delay
 
-    def rectify(self, top: np.ndarray, bottom: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """Check and align a pair, and return it as the network would see it."""
+    def rectify(self, top: np.ndarray, bottom: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """Check and align a pair. Returns it as the network would see it, and each row's elevation, H × 1."""
         views = self._views(top, bottom)
-        return self._feed(views, self.resolution)(views)
+        rectifier = self._feed(views, self.resolution)
+        return *rectifier(views), rectifier.grid.elevations
 
     def match(self, top: np.ndarray, bottom: np.ndarray) -> np.ndarray:
         """The network alone: dense H × W disparity in pixels, at any size, with no alignment, crop or filter."""

@@ -1,6 +1,5 @@
 """Visual odometry from the corners that the aligner triangulates. It needs no network, and takes a few milliseconds."""
 
-import logging
 from collections.abc import Iterator
 
 import numpy as np
@@ -22,8 +21,6 @@ _KEYFRAME_METRES = 0.03
 _KEYFRAME_RADIANS = 0.03
 _LOST_SPEED = 2.0  # m/s and rad/s at which the robot may have gone on unseen
 
-log = logging.getLogger(__name__)
-
 
 class Odometer:
     """Call `locate` and then `remember` with every pair. It works in the bottom camera's upright frame."""
@@ -44,8 +41,8 @@ class Odometer:
         self._keeps_keyframe = False
 
     def locate(self, present: Observation, time: float) -> Odometry:
-        """`time` is in seconds. If it runs backwards, as when a bag loops, the pose starts again at the origin."""
-        if self._time is not None and time < self._time:
+        """`time` is in seconds. If it does not advance, as when a bag loops, the pose starts again at the origin."""
+        if self._time is not None and time <= self._time:
             self._start()
         previous_time = self._time
         self._time = time
@@ -53,7 +50,7 @@ class Odometer:
         if previous_time is None:
             self.stretch += 1
             return self.odometry
-        self.interval = max(time - previous_time, 1e-3)
+        self.interval = time - previous_time
         found = self._register(present)
         self._keeps_keyframe = found is not None and _is_near(found)
         self.odometry = self._advanced(found) if found else self._lost()
@@ -121,8 +118,6 @@ class Odometer:
 
     def _lost(self) -> Odometry:
         """The pose holds, so that it stays continuous, and its covariance keeps what may have been missed."""
-        if not self.odometry.lost:
-            log.warning("odometry is lost: this pair has too little in common with the last")
         missed = np.sqrt(np.diag(self.odometry.covariance)) + _LOST_SPEED * self.interval
         return Odometry(self.odometry.pose, np.diag(missed**2), np.zeros(6), UNKNOWN_VARIANCE * np.eye(6), lost=True)
 

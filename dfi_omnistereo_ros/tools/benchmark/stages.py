@@ -53,7 +53,7 @@ def whole_frames(estimator: DepthEstimator, pairs: Sequence[Pair], repeats: int)
     upcoming = to_and_fro(pairs)
     for _ in range(SETTLING_FRAMES):
         frame = estimator(*next(upcoming))
-    band = estimator.rectify(*next(upcoming))
+    band = estimator.rectify(*next(upcoming))[:2]
 
     def depth() -> None:
         nonlocal frame
