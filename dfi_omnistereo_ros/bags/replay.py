@@ -5,6 +5,7 @@ import time
 from collections import Counter, deque
 from collections.abc import Callable, Collection, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -12,6 +13,7 @@ from tqdm import tqdm
 
 from ..depth.frame import Frame
 from ..errors import InputError
+from ..geometry.rig import Rig
 from ..messages.conversion import COMPRESSED, IMAGE
 from ..messages.pairing import Pair
 from ..messages.processor import Images, Processor, frame_id_of, images_of
@@ -84,7 +86,7 @@ class Replay:
             self._mounts = TransformTree()
             for record in self.recording.read(["/tf_static"]):
                 self._mounts.add(record.message())
-        return self._mounts.between(self.settings.base_frame, frame_id_of(pair, self.settings))
+        return self._mounts.from_body_of(self.settings.base_frame, frame_id_of(pair, self.settings))
 
     def summary(self) -> str:
         processor = self.processor
@@ -124,9 +126,10 @@ class Replay:
     def _decoded_ahead(self, events: Iterable[Record | tuple[Pair, int]]) -> Iterator[Record | _Decoding]:
         """The events in their order. While the caller works on one pair, a thread decodes the next."""
         held: list[Record | _Decoding] = []
+        decode = partial(_decode, rig=self.processor.estimator.rig)
         with ThreadPoolExecutor(1, "decoding") as decoder:
             for event in events:
-                upcoming = event if isinstance(event, Record) else _Decoding(*event, decoder.submit(_decode, event[0]))
+                upcoming = event if isinstance(event, Record) else _Decoding(*event, decoder.submit(decode, event[0]))
                 if isinstance(upcoming, _Decoding) or len(held) > _MAX_HELD:
                     yield from held
                     held.clear()
@@ -140,9 +143,9 @@ class Replay:
         self.faults[cause] += 1
 
 
-def _decode(pair: Pair) -> tuple[Images, float]:
+def _decode(pair: Pair, rig: Rig) -> tuple[Images, float]:
     start = time.perf_counter()
-    return images_of(pair), time.perf_counter() - start
+    return images_of(pair, rig), time.perf_counter() - start
 
 
 def _read_ahead(records: Iterator[Record]) -> Iterator[Record]:

@@ -45,14 +45,15 @@ def _checked_targets(args: Namespace) -> list[Path]:
 
 
 def _checked_outputs(args: Namespace) -> list[str]:
-    """The topics to write. Settings of any other are refused."""
+    """The topics to write. Settings of any other are refused. Those of the scan are not: it adds to the depth."""
     outputs = [name for name in OUTPUT_NAMES if args.out and (name in args.outputs or "all" in args.outputs)]
     if not args.out:
-        refuse_options(args, ("outputs", "frame_id"), "a video or a 3D view: it needs --out")
-    for output, prefixes in (("points", ("cloud_",)), ("scan", ("scan_", "camera_height"))):
-        if output not in outputs:
-            names = [name for name in vars(args) if name.startswith(prefixes)]
-            refuse_options(args, names, f"these outputs: it needs --out, with {output} among --outputs")
+        refuse_options(args, ("outputs", "frame_id", "publish_tf"), "a video or a 3D view: it needs --out")
+    if "points" not in outputs:
+        names = [name for name in vars(args) if name.startswith("cloud_")]
+        refuse_options(args, names, "these outputs: it needs --out, with points among --outputs")
+    if "odom" not in outputs and not args.publish_tf:
+        refuse_options(args, ("odom_frame", "base_frame"), "these outputs: it needs odom, or --publish-tf")
     return outputs
 
 
@@ -74,7 +75,8 @@ def run(args: Namespace) -> None:
             if bag:
                 base = replay.base_from_camera(pair)
                 for name, message in outputs_of(frame, pair, outputs, replay.settings, make_message, base):
-                    bag.write(name if name.startswith("/") else f"/omnistereo/{name}", time, message)
+                    if name != "/tf_static" or replay.done == 1:
+                        bag.write(name if name.startswith("/") else f"/omnistereo/{name}", time, message)
             for show in viewers:
                 show(frame, pair.stamp)
     print(f"{replay.summary()}; wrote {', '.join(map(str, targets))}")

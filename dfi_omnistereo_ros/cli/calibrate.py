@@ -1,62 +1,86 @@
-"""Measure a rig's alignment from image pairs or a bag, and write a rig file."""
+"""Find a rig's alignment, lenses, mask and delay, check its scale, and write a rig file and a page about it."""
 
 from argparse import ArgumentParser, Namespace
-from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING
 
-from ..errors import InputError
 from ..settings import Settings
-from .options import add_recording, add_settings, open_replay, settings_of
+from .options import (
+    BAG_OPTIONS,
+    VIDEO_OPTIONS,
+    add_recording,
+    add_settings,
+    is_video,
+    open_replay,
+    refuse_options,
+    settings_of,
+    within,
+)
 
-_BAG_FRAMES = 16
+if TYPE_CHECKING:
+    from ..tools.calibration.sources import Source
+
+_SETTINGS = ("baseline", "rig", "elevation_deg", "mask", "model", "device", "resolution", *BAG_OPTIONS)
 
 
 def configure(parser: ArgumentParser) -> None:
-    parser.add_argument("inputs", nargs="+", metavar="INPUT", help="One bag, or images: TOP BOTTOM [TOP BOTTOM ...].")
-    parser.add_argument(
-        "--out", type=Path, default=Path("rig.yaml"), help="The rig file; a picture is written beside it."
+    add = parser.add_argument
+    add("inputs", nargs="+", metavar="INPUT", help="A bag, two videos, or images: TOP BOTTOM [TOP BOTTOM ...].")
+    add("--out", type=Path, default=Path("rig.yaml"), help="The rig file. The page and the mask go beside it.")
+    add("--overwrite", action="store_true", help="Replace those files if they exist.")
+    add("--kalibr", type=Path, metavar="FILE", help="A Kalibr camera chain of the four lenses, to start from.")
+    add(
+        "--camera-height",
+        dest="true_height",
+        type=within(0.05, 20),
+        metavar="METRES",
+        help="The bottom camera's true height above the floor. The baseline is corrected to match it.",
     )
-    parser.add_argument("--overwrite", action="store_true", help="Replace that file if it exists.")
     add_recording(parser)
-    add_settings(
-        parser, Settings, ("baseline", "rig", "elevation_deg", "mask", "max_skew", "top_delay", "bottom_delay")
-    )
+    add_settings(parser, Settings, _SETTINGS)
 
 
-def _pairs(args: Namespace) -> Iterator[tuple[Any, Any]]:
-    from ..images import read_image
+def _source(args: Namespace) -> "Source":
+    from ..bags.replay import Replay
+    from ..tools.calibration.sources import ImageFiles, Recorded
 
-    if len(args.inputs) == 1:
-        from contextlib import suppress
-        from itertools import islice
-
-        from ..messages.processor import images_of
-
-        replay = open_replay(args.inputs, args)
-        for pair, _ in islice(
-            replay.pairs(), 0, None, max(1, replay.recording.count(replay.cameras[1:]) // _BAG_FRAMES)
-        ):
-            with suppress(InputError):
-                yield images_of(pair)
-    elif len(args.inputs) % 2:
-        raise InputError(f"images come in pairs, top then bottom, and {len(args.inputs)} were given")
-    else:
-        yield from zip(map(read_image, args.inputs[::2]), map(read_image, args.inputs[1::2]), strict=True)
+    if len(args.inputs) > 1 and not any(map(is_video, args.inputs)):
+        refuse_options(args, (*BAG_OPTIONS, *VIDEO_OPTIONS), "images")
+        return ImageFiles(args.inputs)
+    replay = open_replay(args.inputs, args)
+    return Recorded(lambda: Replay(replay.recording, replay.settings, *replay.cameras))
 
 
 def run(args: Namespace) -> None:
-    from ..calibration.recording import calibrate
+    from ..calibration.kalibr import read_chain
     from ..depth.configuration import make_rig
-    from ..files import atomic, refuse_existing
-    from ..images import write_image
+    from ..files import into_folder, refuse_existing
 
     path = args.out if args.out.suffix and not args.out.is_dir() else args.out / "rig.yaml"
-    picture = path.with_name(f"{path.stem}_alignment.png")
+    page_path, mask_path, picture_path = (
+        path.with_name(path.stem + ending) for ending in ("_report.html", "_mask.png", "_alignment.png")
+    )
     if not args.overwrite:
         refuse_existing(path)
-    result = calibrate(make_rig(settings_of(args)), _pairs(args))
-    with atomic(picture) as scratch:
-        write_image(scratch, result.picture)
-        result.rig.save(path, result.summary)
-    print(f"{result.summary}\nWrote {path} and {picture}")
+        refuse_existing(mask_path)
+    chain = read_chain(args.kalibr) if args.kalibr else None
+    if chain and not (args.baseline or args.rig):
+        args.baseline = round(chain.baseline, 4)
+    settings = settings_of(args)
+    rig = make_rig(settings)
+    source = _source(args)
+
+    from ..images import write_image
+    from ..tools.calibration.page import alignment_picture, page
+    from ..tools.calibration.procedure import calibrate
+    from ..tools.calibration.verdict import verdict_on
+
+    with into_folder(path.parent) as folder:
+        findings = calibrate(rig, source, settings, chain, folder / mask_path.name)
+        verdict = verdict_on(findings, args.true_height)
+        rig = verdict.rig if findings.mask is None else replace(verdict.rig, mask=str(mask_path))
+        (folder / path.name).write_text(rig.to_yaml(path.parent, verdict.text()), encoding="utf-8")
+        (folder / page_path.name).write_text(page(findings, verdict, path.name), "utf-8", "replace")
+        write_image(folder / picture_path.name, alignment_picture(findings))
+    print(f"{verdict.text()}\nWrote {path}. Open {page_path} to check it.")

@@ -81,9 +81,9 @@ def side_of(rays: np.ndarray) -> np.ndarray:
     return np.where(rays[..., 0] >= 0, FRONT, BACK)
 
 
-def project(lenses: Lenses, rays: np.ndarray) -> np.ndarray:
-    """… × 3 directions → … × 2 (column, row) in the circle that sees each."""
-    sides = side_of(rays)
+def project(lenses: Lenses, rays: np.ndarray, sides: np.ndarray | None = None) -> np.ndarray:
+    """… × 3 directions → … × 2 (column, row), each in the circle `sides`, or else in the one that faces it."""
+    sides = side_of(rays) if sides is None else sides
     pixels = np.empty((*sides.shape, 2), rays.dtype)
     for side, lens in enumerate(lenses):
         pixels[sides == side] = lens.project(rays[sides == side], side)

@@ -1,23 +1,28 @@
 """Building messages. `make(type, **fields)` comes from rclpy or from rosbags, so node and bags give the same bytes."""
 
 from collections.abc import Callable
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from ..depth.cloud import POINT, one_per_voxel, shuffled
-from ..depth.frame import Frame
 from ..mapping.level import ANGLE_INCREMENT, ANGLE_MIN, RANGE_MIN
 from ..settings import OUTPUT_NAMES, Settings
 from ..viz.pictures import depth_picture
+from .frames import body_frame, in_optical_axes, is_optical
 
-IMAGE, COMPRESSED, CLOUD, SCAN = (
-    f"sensor_msgs/msg/{name}" for name in ("Image", "CompressedImage", "PointCloud2", "LaserScan")
-)
+if TYPE_CHECKING:
+    from ..depth.frame import Frame  # which imports PyTorch
+
+IMAGE = "sensor_msgs/msg/Image"
+COMPRESSED = "sensor_msgs/msg/CompressedImage"
+CLOUD = "sensor_msgs/msg/PointCloud2"
+SCAN = "sensor_msgs/msg/LaserScan"
 ODOMETRY = "nav_msgs/msg/Odometry"
 OUTPUTS = dict.fromkeys(OUTPUT_NAMES, IMAGE) | {"points": CLOUD, "scan": SCAN, "odom": ODOMETRY}
 DEFAULT_FRAME = "omnistereo"  # where the driver leaves its frame empty
 _FLOAT32 = 7  # PointField.FLOAT32; by custom `rgb` is declared as one too
+_PREVIEW_WIDTH = 960
 
 
 def _bytes(array: np.ndarray) -> np.ndarray:
@@ -28,7 +33,9 @@ class Messages:
     """Messages with one stamp and frame."""
 
     def __init__(self, make: Callable[..., Any], stamp: int, frame_id: str):
-        self.make, self._stamp = make, stamp
+        self.make = make
+        self._stamp = stamp
+        self._frame_id = frame_id
         time = make("builtin_interfaces/msg/Time", sec=stamp // 10**9, nanosec=stamp % 10**9)
         self.header = make("std_msgs/msg/Header", stamp=time, frame_id=frame_id)
 
@@ -74,17 +81,22 @@ class Messages:
             intensities=np.zeros(0, np.float32),
         )
 
-    def output(self, name: str, frame: Frame, settings: Settings) -> Any:
+    def output(self, name: str, frame: "Frame", settings: Settings) -> Any:
         """One of OUTPUTS, other than the odometry."""
         if name == "points":
-            points = frame.cloud(settings.cloud_stride, settings.cloud_max_range)
-            if settings.cloud_organized:
-                return self.cloud(points)
-            points = shuffled(points, self._stamp)
-            return self.cloud((one_per_voxel(points, settings.cloud_voxel) if settings.cloud_voxel else points)[None])
-        if name == "scan":
-            return self.scan(frame.scan, min(settings.scan_max_range, settings.max_range))
+            points = self._points(frame, settings)
+            return self.cloud(in_optical_axes(points) if is_optical(self._frame_id) else points)
+        if name == "scan":  # a scan lies in its frame's x-y plane, which in an optical frame stands on end
+            level = Messages(self.make, self._stamp, body_frame(self._frame_id))
+            return level.scan(frame.scan, min(settings.scan_max_range, settings.max_range))
         if name == "preview":
-            stride = max(1, frame.grid.width // 960)
+            stride = max(1, frame.grid.width // _PREVIEW_WIDTH)
             return self.image(depth_picture(frame.depth[::stride, ::stride]))
         return self.image(getattr(frame, name))
+
+    def _points(self, frame: "Frame", settings: Settings) -> np.ndarray:
+        points = frame.cloud(settings.cloud_stride, settings.cloud_max_range)
+        if settings.cloud_organized:
+            return points
+        points = shuffled(points, self._stamp)
+        return (one_per_voxel(points, settings.cloud_voxel) if settings.cloud_voxel else points)[None]

@@ -85,7 +85,7 @@ def _raw_rgb(message: Any, name: str) -> np.ndarray:
     rows = _stored_rows(message, layout)
     shares_chroma = layout.channels == 2 or layout.chroma_rows
     if (shares_chroma and message.width % 2) or (layout.chroma_rows and rows % 3):
-        raise InputError(f"{name} is {message.encoding}, which needs even sides, not {message.width} × {message.height}")
+        raise InputError(f"{name} is {message.encoding}, which needs an even width and height")
     image = to_8_bits(_pixels(message, rows, layout.channels, layout.sample, name))
     return image if layout.to_rgb is None else cv2.cvtColor(image, layout.to_rgb)
 
@@ -101,7 +101,7 @@ def rgb_of(message: Any, name: str = "the image", least_width: int | None = None
         return _raw_rgb(message, name)
     if codec_of(message):
         raise InputError(f"{name} is one packet of H.264 or H.265 video, which only a StreamDecoder can read")
-    return decode_image(np.frombuffer(message.data, np.uint8), name)
+    return decode_image(np.frombuffer(message.data, np.uint8), name, least_width)
 
 
 def depth_of(message: Any) -> np.ndarray:

@@ -9,11 +9,14 @@ import numpy as np
 
 from ..depth.configuration import apply_live_settings, make_estimator
 from ..depth.odometry import Odometry
+from ..depth.robot import RobotWatch
+from ..geometry.panoramas import least_width
+from ..geometry.rig import Rig
 from ..settings import Settings
 from .clocks import ClockOffset
 from .conversion import DEFAULT_FRAME, Messages
 from .decoding import rgb_of, stamp_of
-from .frames import body_frame
+from .frames import BODY_FROM_OPTICAL, body_frame, is_optical
 from .odometry import odometry_message
 from .pairing import TOP, Pair, Pairer
 from .transforms import tf_message
@@ -44,6 +47,7 @@ class Processor:
         self.pairer = Pairer[Any](0, _WAITING_FRAMES)
         self.delay: float | None = None  # as `DepthEstimator.delay`, beyond the settings and `clock_offset`
         self._clocks = ClockOffset()
+        self._robot = RobotWatch()
         if estimator:
             self.estimator = estimator
 
@@ -79,21 +83,26 @@ class Processor:
 
     def depth(self, pair: Pair, images: Images | None = None) -> "Frame":
         """`images` are the pair's, if they have been decoded."""
-        return self._run(apply_live_settings(self.settings, self.estimator), pair, images)
+        frame = self._run(apply_live_settings(self.settings, self.estimator), pair, images)
+        self.estimator.warnings += self._robot.look(frame)
+        return frame
 
     def inspect(self, pair: Pair, images: Images | None = None) -> Odometry:
         """Everything but the network: it checks the cameras, and follows the rig and its motion."""
         return self._run(self.estimator.inspect, pair, images)
 
     def _run[T](self, step: Callable[..., T], pair: Pair, images: Images | None) -> T:
+        images = images or images_of(pair, self.estimator.rig)
         try:
-            return step(*(images or images_of(pair)), stamp=pair.stamp / _SECOND, skew=pair.skew / _SECOND)
+            return step(*images, stamp=pair.stamp / _SECOND, skew=pair.skew / _SECOND)
         finally:  # a pair that was refused for its delay still shows it
             self.delay = self.estimator.delay
 
 
-def images_of(pair: Pair) -> Images:
-    return rgb_of(pair.top, "the top image"), rgb_of(pair.bottom, "the bottom image")
+def images_of(pair: Pair, rig: Rig | None = None) -> Images:
+    """With a `rig`, large ones may be decoded at a smaller size that still gives it all the detail it can use."""
+    width = least_width(rig) if rig else None
+    return rgb_of(pair.top, "the top image", width), rgb_of(pair.bottom, "the bottom image", width)
 
 
 def frame_id_of(pair: Pair, settings: Settings) -> str:
@@ -111,7 +120,10 @@ def outputs_of(
     """Names and messages; a name that starts with / is an absolute topic. The odometry comes first, as TF needs it."""
     if frame.odometry:
         yield from odometry_outputs(frame.odometry, pair, names, settings, make, base_from_camera)
-    messages = Messages(make, pair.stamp, frame_id_of(pair, settings))
+    frame_id = frame_id_of(pair, settings)
+    messages = Messages(make, pair.stamp, frame_id)
+    if is_optical(frame_id):
+        yield "/tf_static", tf_message(messages, {body_frame(frame_id): BODY_FROM_OPTICAL.T})
     yield from ((name, messages.output(name, frame, settings)) for name in names if name != "odom")
 
 
@@ -128,9 +140,13 @@ def odometry_outputs(
         if base_from_camera is None:
             return
         odometry = odometry.of_frame(base_from_camera)
-    child = settings.base_frame or body_frame(frame_id_of(pair, settings))
+    camera = frame_id_of(pair, settings)
+    child = settings.base_frame or body_frame(camera)
     messages = Messages(make, pair.stamp, settings.odom_frame)
     if settings.publish_tf and not odometry.lost:  # TF has no covariance to say that a pose is stale
-        yield "/tf", tf_message(messages, {child: odometry.pose})
+        if settings.base_frame or not is_optical(camera):
+            yield "/tf", tf_message(messages, {child: odometry.pose})
+        else:  # our body frame has the optical one for its parent already
+            yield "/tf", tf_message(messages, {camera: odometry.pose @ BODY_FROM_OPTICAL})
     if "odom" in names:
         yield "odom", odometry_message(messages, odometry, child)

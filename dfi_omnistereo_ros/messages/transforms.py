@@ -7,6 +7,7 @@ from scipy.spatial.transform import Rotation
 
 from ..errors import InputError
 from .conversion import Messages
+from .frames import BODY_FROM_OPTICAL, is_optical
 
 TF = "tf2_msgs/msg/TFMessage"
 
@@ -73,6 +74,11 @@ class TransformTree:
     def root(self, frame: str) -> str:
         """The topmost frame above this one."""
         return list(self._ancestors(frame))[-1]
+
+    def from_body_of(self, target: str, camera: str) -> np.ndarray:
+        """Takes points from body axes at `camera`, which may be an optical frame, to `target`."""
+        matrix = self.between(target, camera)
+        return matrix @ BODY_FROM_OPTICAL.T if is_optical(camera) else matrix
 
     def between(self, target: str, source: str) -> np.ndarray:
         """Takes points from `source` to `target`."""

@@ -101,7 +101,7 @@ def rerun_recording(path: Path) -> Iterator[Viewer]:
         file.write(encoded.read() or b"")
 
     stream = rerun.RecordingStream("dfi_omnistereo")
-    encoded = stream.binary_stream()  # Rerun's own file writer only logs a failure, such as a full disk
+    encoded = rerun.binary_stream(stream)  # Rerun's own file writer only logs a failure, such as a full disk
     try:
         with new_output(path) as scratch, scratch.open("wb") as file:
             stream.log("rig", rerun.ViewCoordinates.FLU, static=True)

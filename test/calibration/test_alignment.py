@@ -5,7 +5,7 @@ import pytest
 from scenery import ALIGNED, BASELINE, dual_fisheye, range_error, shoot, targets_pair, targets_scene
 
 from dfi_omnistereo_ros import Camera, DepthEstimator, Lens, Rig, RigError
-from dfi_omnistereo_ros.calibration.recording import calibrate
+from dfi_omnistereo_ros.calibration.recording import pooled_alignment
 from dfi_omnistereo_ros.geometry.alignment import Alignment
 from dfi_omnistereo_ros.simulation.walk import Walk
 
@@ -18,9 +18,8 @@ def test_rotations_up_to_ten_degrees_are_recovered(seed):
     bearing, tilt = rng.uniform(0, 6.3), (10, 10, 4, 0.5)[seed]
     truth = Alignment((tilt * np.cos(bearing), tilt * np.sin(bearing), rng.uniform(-180, 180)))
     walk = Walk(1280, misalignment_deg=truth.rotation_deg, noise=3, seed=seed)
-    result = calibrate(Rig(BASELINE), [(walk.view(8 * seed, top=True)[0], walk.view(8 * seed, top=False)[0])])
-    assert Alignment.of(result.rig).degrees_from(truth) < 0.05
-    assert result.error_after_deg < 0.06 < result.error_before_deg
+    found = pooled_alignment(Rig(BASELINE), [(walk.view(8 * seed, top=True)[0], walk.view(8 * seed, top=False)[0])])
+    assert found.degrees_from(truth) < 0.05
 
 
 def test_an_aligned_rig_is_left_alone(targets):
