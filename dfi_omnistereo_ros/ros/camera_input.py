@@ -5,6 +5,7 @@ from collections.abc import Callable
 from typing import Any, NamedTuple
 
 from rclpy.callback_groups import CallbackGroup
+from rclpy.event_handler import SubscriptionEventCallbacks
 from rclpy.node import Node
 from rclpy.qos import QoSProfile, ReliabilityPolicy
 
@@ -63,6 +64,7 @@ class CameraInput:
                 self._receive,
                 QoSProfile(depth=_QUEUE_DEPTHS[self._source.typename], reliability=self._source.reliability),
                 callback_group=self._group,
+                event_callbacks=SubscriptionEventCallbacks(use_default_callbacks=False),  # `follow` mends a mismatch
                 raw=True,  # short of memory, rclpy's own decoding crashes the process where ours raises an error
             )
 
