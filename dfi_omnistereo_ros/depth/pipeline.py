@@ -1,4 +1,4 @@
-"""From a pair of images to a frame: resample, match, filter, and turn disparity into range."""
+"""From a pair of images to a frame: resample, match, filter, and use the last frames."""
 
 from functools import lru_cache
 from typing import NamedTuple
@@ -12,10 +12,12 @@ from ..geometry.rectification import Rectifier, Views
 from ..geometry.rig import Rig
 from ..geometry.sphere import Grid
 from ..settings import Filters
+from .earlier_pictures import EarlierPictures
 from .frame import Frame, Maps
 from .fusion import Fusion, Measured
 from .mask import mask_on
 from .resampling import Resampler, to_tensor
+from .uprights import add_uprights
 from .validity import valid_pixels
 
 _LEAST_DISPARITY_DEG = 0.048  # the paper's clamp
@@ -39,6 +41,7 @@ class Pipeline:
         self._geometry = lru_cache(1)(self._make_geometry)
         self._usable = lru_cache(1)(self._make_usable)
         self._fusion = Fusion(resampler, rig.baseline)
+        self._earlier = EarlierPictures()
 
     @torch.inference_mode()
     def __call__(
@@ -53,24 +56,27 @@ class Pipeline:
 
         `motion` is the camera's pose in the last call's frame. Without it, nothing of that frame is used.
         """
-        geometry = self._geometry(rectifier)
+        grid = rectifier.output
         top, bottom, colour = self._resampler.rectify(rectifier, views)
-        match = self._matcher(top, bottom, iterations, elevation=geometry.elevation)
+        match = self._matcher(top, bottom, iterations, elevation=self._geometry(rectifier).elevation)
         measured = self._measured(match, rectifier, filters)
-        if self._mask is not None:
-            usable = self._usable(rectifier.output)
-            measured.valid.mul_(usable)
         if filters:
-            self._fusion(measured, colour, rectifier.output, motion, filters.min_confidence)
-            in_range = measured.depth.clamp(filters.min_range, filters.max_range).eq_(measured.depth)
-            measured.valid.mul_(in_range)
+            self._fusion(measured, colour, grid, motion, filters.min_confidence)
+        maps = self._maps(measured, colour, grid, filters)
+        if filters and (earlier := self._earlier.update(colour, motion)):
+            add_uprights(maps, grid, earlier, filters)
+        return Frame(maps, grid, self._rig, filters)
+
+    def _maps(self, measured: Measured, colour: Tensor, grid: Grid, filters: Filters | None) -> Maps:
+        """0 / 0 gives NaN several times faster than `where` on the CPU."""
+        depth, valid, confidence, too_near = measured
+        if filters:
+            valid.mul_(depth.clamp(filters.min_range, filters.max_range).eq_(depth))
         if self._mask is not None:
-            measured.confidence.mul_(usable)
-            measured.depth.mul_(usable).div_(usable)
-        # 0 / 0 gives NaN several times faster than `where` on the CPU.
-        depth = measured.valid.div_(measured.valid).mul_(measured.depth)
-        maps = Maps(depth, measured.confidence, colour, measured.depth, measured.too_near)
-        return Frame(maps, rectifier.output, self._rig, filters)
+            usable = self._usable(grid)
+            confidence.mul_(usable)
+            depth.mul_(usable).div_(usable)
+        return Maps(valid.div_(valid).mul_(depth), confidence, colour, depth, too_near)
 
     def _measured(self, match: Match, rectifier: Rectifier, filters: Filters | None) -> Measured:
         geometry = self._geometry(rectifier)

@@ -1,0 +1,60 @@
+"""A plain board, which only the motion can range."""
+
+import numpy as np
+import pytest
+import torch
+from scenery import boxes, mottled, plain, shoot
+
+from dfi_omnistereo_ros import Filters
+from dfi_omnistereo_ros.depth.earlier_pictures import EarlierPictures
+from dfi_omnistereo_ros.depth.frame import Maps
+from dfi_omnistereo_ros.depth.uprights import add_uprights
+from dfi_omnistereo_ros.geometry.sphere import Grid
+
+GRID = Grid(320, 960, (-60, 60))
+ROOM = ((0, 0, 0.75), (8, 7, 3.5), mottled(tile=4))
+STEP = 0.3
+
+
+def board(x=0.0):
+    return (x, 1.5, 0), (0.6, 0.02, 2), plain((0.9, 0.1, 0.1))
+
+
+def view(parts, x, yaw_deg=0):
+    return shoot(boxes(ROOM, *parts), position=(x, 0, 0), rpy_deg=(0, 0, yaw_deg), rays=GRID.rays())
+
+
+def filled(earlier_parts, guess_factor=1.1, yaw_deg=0, filters=None, masked=False):
+    """The board's relative errors, when the network knows all but the board, and guesses that."""
+    colour, truth = view([board()], 0, yaw_deg)
+    on_board = truth < 0.99 * view([], 0, yaw_deg)[1]
+    guess = np.where(on_board, truth * guess_factor, truth).astype(np.float32)
+    guess[:, :] = np.where(masked & on_board & (np.arange(960) % 40 == 0), np.nan, guess)
+    depth = np.where(on_board, np.nan, truth).astype(np.float32)
+    maps = Maps(torch.from_numpy(depth), torch.ones(320, 960), torch.from_numpy(colour), torch.from_numpy(guess))
+    pictures = EarlierPictures()
+    assert pictures.update(torch.from_numpy(view(earlier_parts, -STEP)[0]), None) is None
+    cos, sin = np.cos(np.radians(yaw_deg)), np.sin(np.radians(yaw_deg))
+    motion = np.array([[cos, -sin, 0, STEP], [sin, cos, 0, 0], [0, 0, 1, 0], [0, 0, 0, 1]])
+    add_uprights(maps, GRID, pictures.update(maps.colour, motion), filters or Filters())
+    np.testing.assert_array_equal(depth[~on_board], truth[~on_board].astype(np.float32))
+    assert np.isnan(depth[np.isnan(guess)]).all()
+    return np.abs(depth / truth - 1)[on_board]
+
+
+@pytest.mark.parametrize("yaw_deg", [0, 30, -90], ids=["abeam", "turned", "across the seam"])
+@pytest.mark.parametrize("guess_factor", [0.9, 1.2])
+def test_a_plain_board_gets_its_range_from_the_motion(yaw_deg, guess_factor):
+    errors = filled([board()], guess_factor, yaw_deg)
+    assert np.mean(errors < 0.03) > 0.6
+    assert np.nanmax(errors) < 0.1
+
+
+@pytest.mark.parametrize("before", [[], [board(-0.12)], [board(0.15)]], ids=["stepped in", "along", "against"])
+def test_a_board_that_moved_by_itself_stays_unknown(before):
+    assert np.isnan(filled(before, guess_factor=1)).all()
+
+
+def test_the_mask_and_the_range_limits_hold():
+    assert np.isnan(filled([board()], filters=Filters(min_range=2.5))).all()
+    filled([board()], masked=True)
