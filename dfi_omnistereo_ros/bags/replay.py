@@ -3,7 +3,7 @@
 import logging
 import time
 from collections import Counter, deque
-from collections.abc import Callable, Collection, Iterable, Iterator
+from collections.abc import Callable, Collection, Generator, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from functools import partial
 from typing import NamedTuple
@@ -53,6 +53,7 @@ class Replay:
         self.processor = Processor(settings)
         self.faults = Counter[str]()
         self.done = 0
+        self._lost = 0
         self._mounts: TransformTree | None = None
 
     def pairs(self) -> Iterator[tuple[Pair, int]]:
@@ -74,6 +75,7 @@ class Replay:
                 self._fault(error)
                 continue
             self.done += 1
+            self._lost += bool(frame.odometry and frame.odometry.lost)
             yield Result(frame, event.pair, event.time, seconds + time.perf_counter() - start)
         if not self.done:
             raise InputError(f"no pair gave depth: {self.faults.most_common(1)[0][0]}")
@@ -92,6 +94,8 @@ class Replay:
         processor = self.processor
         text = f"{self.done} pairs gave depth, {self.faults.total()} were refused"
         text += f", {processor.pairer.unpaired} frames had no partner"
+        if self._lost:
+            text += f"; the odometry was lost in {self._lost}"
         if processor.delay is not None:
             text += f"; the top camera's delay is {processor.delay * 1e3:+.0f} ms against the bottom one's"
         return text
@@ -151,7 +155,7 @@ def _decode(pair: Pair, rig: Rig) -> tuple[Images, float]:
 def _read_ahead(records: Iterator[Record]) -> Iterator[Record]:
     """Reading decompresses bags and decodes videos. One thread does it all, as a database belongs to its thread."""
 
-    def read() -> Iterator[Record]:
+    def read() -> Generator[Record, None, None]:
         yield from records
 
     source = read()

@@ -70,7 +70,8 @@ class Warp:
 
     @cached_property
     def _maps(self) -> tuple[np.ndarray, np.ndarray]:
-        height, width = self.source.height, self.source.width
+        height = self.source.height
+        width = self.source.width
         columns = self.lattice.interpolate(self.node_columns)
         rows = self.lattice.interpolate(self.node_rows)
         if (np.abs(self.node_columns - width / 2) > width / 2).mean() > _MAX_WRAPPED_SHARE:

@@ -15,7 +15,8 @@ LENSES = (Lens((259.5, 259.5), 256, 190, 90), Lens((779.5, 259.5), 256, 190, -90
 @pytest.mark.parametrize("seed", range(4))
 def test_rotations_up_to_ten_degrees_are_recovered(seed):
     rng = np.random.default_rng(seed)
-    bearing, tilt = rng.uniform(0, 6.3), (10, 10, 4, 0.5)[seed]
+    bearing = rng.uniform(0, 6.3)
+    tilt = (10, 10, 4, 0.5)[seed]
     truth = Alignment((tilt * np.cos(bearing), tilt * np.sin(bearing), rng.uniform(-180, 180)))
     walk = Walk(1280, misalignment_deg=truth.rotation_deg, noise=3, seed=seed)
     found = pooled_alignment(Rig(BASELINE), [(walk.view(8 * seed, top=True)[0], walk.view(8 * seed, top=False)[0])])
@@ -44,7 +45,8 @@ def test_upside_down_mounting(targets, which):
     if which == "top":
         top = top[::-1, ::-1]
     else:
-        bottom, truth = bottom[::-1, ::-1], truth[::-1, ::-1].copy()
+        bottom = bottom[::-1, ::-1]
+        truth = truth[::-1, ::-1].copy()
     assert range_error(DepthEstimator(Rig(BASELINE, **{which: Camera(upside_down=True)}))(top, bottom), truth) < 0.02
     with pytest.raises(RigError, match="upside down"):
         DepthEstimator(Rig(BASELINE))(top, bottom)
@@ -62,7 +64,8 @@ def test_dual_fisheye_is_unwrapped_when_declared_and_refused_when_not(targets):
 @pytest.mark.parametrize("rig", [Rig(BASELINE), ALIGNED], ids=["uncalibrated", "calibrated"])
 def test_faults_are_named_and_do_not_last(targets, rig):
     top, bottom, truth = targets
-    estimator, rng = DepthEstimator(replace(rig)), np.random.default_rng(0)
+    estimator = DepthEstimator(replace(rig))
+    rng = np.random.default_rng(0)
     faults = [
         ((bottom, top), "swapped"),
         ((bottom, bottom), "same image"),
@@ -78,7 +81,8 @@ def test_faults_are_named_and_do_not_last(targets, rig):
 
 
 def test_no_depth_until_there_is_texture(targets):
-    estimator, rng = DepthEstimator(Rig(BASELINE)), np.random.default_rng(0)
+    estimator = DepthEstimator(Rig(BASELINE))
+    rng = np.random.default_rng(0)
     with pytest.raises(RigError, match="too little texture"):
         estimator(*rng.normal(128, 2, (2, *targets[0].shape)).astype(np.uint8))
     assert range_error(estimator(*targets[:2]), targets[2]) < 0.02

@@ -73,7 +73,8 @@ def test_match_takes_any_size(size):
 
 
 def test_match_does_not_join_the_sides_of_a_partial_panorama(targets):
-    estimator, part = DepthEstimator(ALIGNED), [view[160:320, :864].copy() for view in targets[:2]]
+    estimator = DepthEstimator(ALIGNED)
+    part = [view[160:320, :864].copy() for view in targets[:2]]
     for view in part:
         view[:, -32:] = 255
     before = estimator.match(*part)
@@ -132,7 +133,8 @@ def test_cloud_forms(targets):
     frame = DepthEstimator(ALIGNED)(*targets[:2])
     np.testing.assert_array_equal(frame.cloud(stride=3)["z"], frame.points[::3, ::3, 2])
     np.testing.assert_array_equal(np.isfinite(frame.cloud(max_range=2)["x"]), frame.depth <= 2)
-    points, mixed = frame.points[np.isfinite(frame.depth)], [shuffled(frame.cloud(), seed) for seed in (1, 2)]
+    points = frame.points[np.isfinite(frame.depth)]
+    mixed = [shuffled(frame.cloud(), seed) for seed in (1, 2)]
     np.testing.assert_array_equal(np.sort(mixed[0]["x"]), np.sort(points[:, 0]))
     assert (mixed[0] != mixed[1]).mean() > 0.99
     thin = one_per_voxel(mixed[0], 0.25)

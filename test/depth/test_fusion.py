@@ -1,6 +1,7 @@
 """The last frames help the present one, and nothing of them lingers."""
 
 from dataclasses import replace
+from functools import cache
 
 import numpy as np
 import pytest
@@ -18,6 +19,7 @@ CALIBRATED = MISALIGNMENT.applied_to(Rig(BASELINE))
 ROOM = ((0, 0, 0.75), (8, 7, 3.5), mottled(tile=4))
 
 
+@cache
 def room_with_person(x=None):
     person = [] if x is None else [((x, 0.5, -0.1), (0.4, 0.3, 1.8), mottled((1, 0.6, 0.4), 0.7))]
     return boxes(ROOM, *person)

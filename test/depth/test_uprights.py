@@ -1,5 +1,7 @@
 """A plain board, which only the motion can range."""
 
+from functools import cache
+
 import numpy as np
 import pytest
 import torch
@@ -16,24 +18,22 @@ ROOM = ((0, 0, 0.75), (8, 7, 3.5), mottled(tile=4))
 STEP = 0.3
 
 
-def board(x=0.0):
-    return (x, 1.5, 0), (0.6, 0.02, 2), plain((0.9, 0.1, 0.1))
+@cache
+def view(board_x, x, yaw_deg=0):
+    board = [] if board_x is None else [((board_x, 1.5, 0), (0.6, 0.02, 2), plain((0.9, 0.1, 0.1)))]
+    return shoot(boxes(ROOM, *board), position=(x, 0, 0), rpy_deg=(0, 0, yaw_deg), rays=GRID.rays())
 
 
-def view(parts, x, yaw_deg=0):
-    return shoot(boxes(ROOM, *parts), position=(x, 0, 0), rpy_deg=(0, 0, yaw_deg), rays=GRID.rays())
-
-
-def filled(earlier_parts, guess_factor=1.1, yaw_deg=0, filters=None, masked=False):
+def filled(earlier_x, guess_factor=1.1, yaw_deg=0, filters=None, masked=False):
     """The board's relative errors, when the network knows all but the board, and guesses that."""
-    colour, truth = view([board()], 0, yaw_deg)
-    on_board = truth < 0.99 * view([], 0, yaw_deg)[1]
+    colour, truth = view(0, 0, yaw_deg)
+    on_board = truth < 0.99 * view(None, 0, yaw_deg)[1]
     guess = np.where(on_board, truth * guess_factor, truth).astype(np.float32)
-    guess[:, :] = np.where(masked & on_board & (np.arange(960) % 40 == 0), np.nan, guess)
+    guess[masked & on_board & (np.arange(960) % 40 == 0)] = np.nan
     depth = np.where(on_board, np.nan, truth).astype(np.float32)
     maps = Maps(torch.from_numpy(depth), torch.ones(320, 960), torch.from_numpy(colour), torch.from_numpy(guess))
     pictures = EarlierPictures()
-    assert pictures.update(torch.from_numpy(view(earlier_parts, -STEP)[0]), None) is None
+    assert pictures.update(torch.from_numpy(view(earlier_x, -STEP)[0]), None) is None
     cos, sin = np.cos(np.radians(yaw_deg)), np.sin(np.radians(yaw_deg))
     motion = np.array([[cos, -sin, 0, STEP], [sin, cos, 0, 0], [0, 0, 1, 0], [0, 0, 0, 1]])
     add_uprights(maps, GRID, pictures.update(maps.colour, motion), filters or Filters())
@@ -45,16 +45,16 @@ def filled(earlier_parts, guess_factor=1.1, yaw_deg=0, filters=None, masked=Fals
 @pytest.mark.parametrize("yaw_deg", [0, 30, -90], ids=["abeam", "turned", "across the seam"])
 @pytest.mark.parametrize("guess_factor", [0.9, 1.2])
 def test_a_plain_board_gets_its_range_from_the_motion(yaw_deg, guess_factor):
-    errors = filled([board()], guess_factor, yaw_deg)
+    errors = filled(0, guess_factor, yaw_deg)
     assert np.mean(errors < 0.03) > 0.6
     assert np.nanmax(errors) < 0.1
 
 
-@pytest.mark.parametrize("before", [[], [board(-0.12)], [board(0.15)]], ids=["stepped in", "along", "against"])
+@pytest.mark.parametrize("before", [None, -0.12, 0.15], ids=["stepped in", "along", "against"])
 def test_a_board_that_moved_by_itself_stays_unknown(before):
     assert np.isnan(filled(before, guess_factor=1)).all()
 
 
 def test_the_mask_and_the_range_limits_hold():
-    assert np.isnan(filled([board()], filters=Filters(min_range=2.5))).all()
-    filled([board()], masked=True)
+    assert np.isnan(filled(0, filters=Filters(min_range=2.5))).all()
+    assert 0.03 < np.isnan(filled(0, masked=True)).mean() < 0.9
