@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from typing import Literal
 
+import cv2
 import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
@@ -22,6 +23,13 @@ def planar(layer: nn.Conv2d, x: Tensor) -> Tensor:
 
 def enlarged(images: Tensor, zoom: int) -> Tensor:
     return F.interpolate(images.float(), scale_factor=float(zoom), mode="bicubic")
+
+
+def enlarged_by_opencv(images: Tensor, zoom: int) -> Tensor:
+    """One image on the CPU, through the same filter, many times as fast. 8-bit images stay so."""
+    (image,) = images.permute(0, 2, 3, 1).numpy()
+    result = cv2.resize(image, None, fx=zoom, fy=zoom, interpolation=cv2.INTER_CUBIC)
+    return torch.from_numpy(result)[None].permute(0, 3, 1, 2)
 
 
 def doubled(x: Tensor) -> Tensor:

@@ -2,14 +2,14 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
-from typing import ClassVar, Self
+from typing import Any, ClassVar, Self
 
 import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
 from .config import CELL, SIZE_MULTIPLE, Conventions, NetworkConfig
-from .layers import Block, enlarged
+from .layers import Block, enlarged, enlarged_by_opencv
 from .prediction import Prediction
 from .zoom import joined
 
@@ -25,6 +25,7 @@ class StereoNetwork[Config: NetworkConfig](nn.Module, ABC):
         super().__init__()
         self.config = config
         self.conventions = conventions
+        self.fused: Any = None  # a faster stand-in for `predict` with its own `dtype`, if `frozen_for_cpu` has one
 
     def forward(
         self, top: Tensor, bottom: Tensor, iterations: int, cyclic: bool = True, elevation: Tensor | None = None
@@ -40,8 +41,13 @@ class StereoNetwork[Config: NetworkConfig](nn.Module, ABC):
         if self.training or zoom == 1:
             return plain
         elevation = F.interpolate(elevation[:, None], scale_factor=float(zoom), mode="linear")[:, 0]
-        zoomed = self._match(self.enlarge(top), self.enlarge(bottom), iterations, cyclic, elevation, zoomed=True)
+        zoomed = self._match(self._enlarged(top), self._enlarged(bottom), iterations, cyclic, elevation, zoomed=True)
         return self.join(plain, zoomed)
+
+    def _enlarged(self, images: Tensor) -> Tensor:
+        if not self.fused:
+            return enlarged(images, self.config.zoom)
+        return enlarged_by_opencv(images.float() if self.dtype == torch.float32 else images, self.config.zoom)
 
     def _match(
         self, top: Tensor, bottom: Tensor, iterations: int, cyclic: bool, elevation: Tensor, zoomed: bool
@@ -54,7 +60,8 @@ class StereoNetwork[Config: NetworkConfig](nn.Module, ABC):
             scale = images.shape[2] // x.shape[1]
             return x[:, : height // scale, margin // scale : (margin + width) // scale]
 
-        prediction = self.predict(images, iterations, margin, _rows_filled(elevation), zoomed).map(cropped)
+        predict = self.fused or self.predict
+        prediction = predict(images, iterations, margin, _rows_filled(elevation), zoomed).map(cropped)
         limits = self.config.limits_px
         return prediction._replace(
             disparity=prediction.disparity.clamp(*limits),
@@ -68,9 +75,6 @@ class StereoNetwork[Config: NetworkConfig](nn.Module, ABC):
         H and W are multiples of SIZE_MULTIPLE, and `margin` columns on each side are padding. The result covers it too.
         `zoomed` is true in the enlarged pass.
         """
-
-    def enlarge(self, images: Tensor) -> Tensor:
-        return enlarged(images, self.config.zoom)
 
     def join(self, plain: Prediction, zoomed: Prediction) -> Prediction:
         """The results of the two passes as one, at the size of the plain one."""
@@ -91,7 +95,7 @@ class StereoNetwork[Config: NetworkConfig](nn.Module, ABC):
     @property
     def dtype(self) -> torch.dtype:
         """What most of the network computes in."""
-        return next(self.parameters()).dtype
+        return self.fused.dtype if self.fused else next(self.parameters()).dtype
 
     def upgraded(self, tensors: dict[str, Tensor], version: int) -> dict[str, Tensor]:
         """The tensors of a checkpoint of that format version, as today's format would hold them."""

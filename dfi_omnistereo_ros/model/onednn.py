@@ -4,7 +4,7 @@ PyTorch offers both only under private names, which stay in this file.
 """
 
 from collections.abc import Callable
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 import torch
 from torch import Tensor, nn
@@ -12,9 +12,11 @@ from torch import Tensor, nn
 Rounding = Callable[[Tensor], Tensor]
 
 
-def has_fused_convolutions() -> bool:
+def has_fused_convolutions(dtype: torch.dtype = torch.float32) -> bool:
     """They have been run on x86 only."""
-    return torch.backends.mkldnn.is_available() and torch.backends.cpu.get_cpu_capability() in ("AVX2", "AVX512")
+    if not (torch.backends.mkldnn.is_available() and torch.backends.cpu.get_cpu_capability() in ("AVX2", "AVX512")):
+        return False
+    return dtype == torch.float32 or (dtype == torch.bfloat16 and has_bfloat16())
 
 
 def has_bfloat16() -> bool:
@@ -37,22 +39,25 @@ class Geometry(NamedTuple):
 
 
 class FloatConvolution:
-    """On channels-last float32 maps."""
+    """On channels-last maps in the weights' number format: float32 or bfloat16."""
 
     def __init__(self, weight: Tensor, bias: Tensor | None, geometry: Geometry):
         layout = (geometry.padding, geometry.stride, geometry.dilation, 1)
         packed = torch.ops.mkldnn._reorder_convolution_weight(weight.contiguous(), *layout)
-        self._arguments = (packed, bias, *layout)
+        self._arguments = (packed, None if bias is None else bias.to(weight.dtype, copy=True), *layout)
 
-    def __call__(self, x: Tensor) -> Tensor:
-        return torch.ops.mkldnn._convolution_pointwise(x, *self._arguments, "none", [], "")
+    def __call__(self, x: Tensor, activation: Literal["none", "relu", "sigmoid", "tanh"] = "none") -> Tensor:
+        return torch.ops.mkldnn._convolution_pointwise(x, *self._arguments, activation, [], "")
+
+    def onto(self, added: Tensor, x: Tensor) -> Tensor:
+        """The ReLU of the result plus `added`, which it overwrites. After a sum, PyTorch fuses no other activation."""
+        return torch.ops.mkldnn._convolution_pointwise_.binary(added, x, *self._arguments, "add", 1.0, "relu", [], "")
 
     def capped(self, x: Tensor, cap: float, added: Tensor | None = None) -> Tensor:
         """The result plus `added`, held within 0..cap. It overwrites `added`."""
         if added is None:
             return torch.ops.mkldnn._convolution_pointwise(x, *self._arguments, "hardtanh", [0.0, cap], "")
-        torch.ops.mkldnn._convolution_pointwise_.binary(added, x, *self._arguments, "add", 1.0, None, [], None)
-        return added.clamp_(0.0, cap)  # after a sum, PyTorch fuses only a plain ReLU
+        return self.onto(added, x).clamp_(max=cap)
 
 
 class Int8Convolution:

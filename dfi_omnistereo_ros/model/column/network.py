@@ -1,6 +1,6 @@
 """The column network: the aggregated volume's peak, refined by residual updates."""
 
-from typing import Any, Self
+from typing import Self
 
 import torch
 from torch import Tensor, nn
@@ -35,7 +35,6 @@ class ColumnNetwork(StereoNetwork[ColumnConfig]):
         self.guide = layer(2 * config.features, width, 1)
         self.updates = nn.ModuleList(UpdateBlock(width) for _ in range(config.updates))
         self.upsampling = nn.ModuleList(Upsampling(width) for _ in range(config.updates))
-        self._fused: Any = None
 
     def frozen_for_cpu(self, dtype: torch.dtype, int8: bool) -> Self:
         if not has_fused_convolutions() or self.config.features != LEVELS or not (int8 or dtype == torch.float32):
@@ -43,23 +42,14 @@ class ColumnNetwork(StereoNetwork[ColumnConfig]):
         from .fused.network import FusedPass  # numba takes a while to import
 
         super().frozen_for_cpu(torch.float32, int8)
-        self._fused = FusedPass(self, int8)
+        self.fused = FusedPass(self, int8)
         if self.foundation:
             self.foundation.to(dtype)
         return self
 
-    @property
-    def dtype(self) -> torch.dtype:
-        return torch.int8 if self._fused and self._fused.int8 else super().dtype
-
-    def enlarge(self, images: Tensor) -> Tensor:
-        return self._fused.enlarged(images, self.config.zoom) if self._fused else super().enlarge(images)
-
     def predict(self, images: Tensor, iterations: int, margin: int, elevation: Tensor, zoomed: bool) -> Prediction:
         # The enlarged pass is for detail, which matching gives; attention over it would take most of the time.
         priors = self.foundation(images[: len(images) // 2]) if self.foundation and not zoomed else []
-        if self._fused:
-            return self._fused(images, iterations, elevation, priors)
         features = self.features(images)
         aggregated = self.aggregation(features, elevation, priors)
         logits = self.classify(aggregated).permute(0, 2, 3, 1).add_(features.similarity)

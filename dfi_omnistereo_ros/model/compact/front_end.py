@@ -39,13 +39,21 @@ class Aggregation(nn.Module):
 
     def forward(self, x: Tensor, priors: list[Tensor]) -> list[Tensor]:
         """Returns the maps at 1/4, 1/8, 1/16 and 1/32."""
-        maps = [self.lateral(x)]
+        maps = self.coarse_maps(x, priors)
+        return [self._merged(0, self.lateral(x), maps[0]), *maps]
+
+    def coarse_maps(self, x: Tensor, priors: list[Tensor]) -> list[Tensor]:
+        """Those from 1/8 on."""
+        maps = []
         for level, down in enumerate(self.down):
             x = down(x) + priors[level] if priors else down(x)
             maps.append(x)
-        for level in (2, 1, 0):
-            maps[level] = self.up[level](doubled(self.narrow[level](maps[level + 1])).add_(maps[level]).relu_())
+        for level in (2, 1):
+            maps[level - 1] = self._merged(level, maps[level - 1], maps[level])
         return maps
+
+    def _merged(self, level: int, skip: Tensor, coarser: Tensor) -> Tensor:
+        return self.up[level](doubled(self.narrow[level](coarser)).add_(skip).relu_())
 
 
 class FrontEnd(nn.Module):
@@ -70,10 +78,12 @@ class FrontEnd(nn.Module):
         self.classify = conv(config.aggregation[0], LEVELS)
         self.start = nn.ModuleList(conv(config.aggregation[0], config.hidden, 1) for _ in range(config.gru_levels))
 
-    def _priors(self, images: Tensor, foundation: Foundation) -> list[Tensor]:
+    def priors(self, images: Tensor) -> list[Tensor]:
         """What the foundation model adds at 1/4 to both images' features, and at 1/8 to 1/32 to the bottom ones'."""
+        if self.foundation is None:
+            return []
         height, width = images.shape[2:]
-        maps = foundation(images, (height // self._patch, width // self._patch))
+        maps = self.foundation(images, (height // self._patch, width // self._patch))
         return [
             resize(adapt(x[: len(x) // 2] if level else x), (height // CELL >> level, width // CELL >> level))
             for level, (adapt, x) in enumerate(zip(self.adaptation, maps, strict=True))
@@ -83,17 +93,14 @@ class FrontEnd(nn.Module):
         """`images`: 2B × 3 × H × W, 0..255, the bottom ones first."""
         batch = len(images) // 2
         features = self.entry(self.stem(images))
-        priors: list[Tensor] = []
-        if self.foundation is not None:
-            quarter, *priors = self._priors(images, self.foundation)
-            features = features + quarter
-        features = self.encoder(features)
+        priors = self.priors(images)
+        features = self.encoder(features + priors[0] if priors else features)
         assert self.describe.bias is not None
         descriptors = F.conv2d(features, centred(self.describe.weight), centred(self.describe.bias))
         bottom, top = unit_variance(descriptors).chunk(2)
         products = correlate(bottom, top, 1, direction)[..., 0]
         similarity = products * (3 / features.shape[1])
-        maps = self.aggregation(torch.cat([similarity.permute(0, 3, 1, 2), features[:batch]], dim=1), priors)
+        maps = self.aggregation(torch.cat([similarity.permute(0, 3, 1, 2), features[:batch]], dim=1), priors[1:])
         logits = self.classify(maps[0]).permute(0, 2, 3, 1).add_(similarity)
         hidden = [start(x).tanh() for start, x in zip(self.start, maps, strict=False)]
         return Volumes(similarity, logits, hidden, features[:batch])

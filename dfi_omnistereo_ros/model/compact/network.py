@@ -1,5 +1,7 @@
 """The compact network: the volume's peak, refined by a GRU that may take over a neighbour's disparity."""
 
+from typing import Self
+
 import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
@@ -7,6 +9,7 @@ from torch import Tensor, nn
 from ..config import CELL, Conventions
 from ..layers import conv, planar
 from ..network import StereoNetwork
+from ..onednn import has_fused_convolutions
 from ..photometric import Residuals
 from ..prediction import Prediction
 from ..update import UpdateBlock
@@ -14,7 +17,7 @@ from ..upsampling import PIXELS, upsample
 from ..volume import LookUp, peak_level
 from .config import CompactConfig
 from .front_end import FrontEnd
-from .propagation import CANDIDATE_CUES, DIRECTIONS, Candidates
+from .propagation import CANDIDATE_CUES, DIRECTIONS, Candidates, decided
 from .update import Head, MotionEncoder
 
 _SIMILARITY_TO_LOGIT = 4.0
@@ -45,6 +48,17 @@ class CompactNetwork(StereoNetwork[CompactConfig]):
         self.mask = UpsamplingMask(config)
         self.update = UpdateBlock(MotionEncoder(width), Head(width), width, config.gru_levels, gate_kernel=1)
 
+    def frozen_for_cpu(self, dtype: torch.dtype, int8: bool) -> Self:
+        config = self.config
+        usual = (config.features, config.hidden, config.gru_levels, self.conventions.search_direction) == (32, 32, 1, 1)
+        if not (usual and has_fused_convolutions(dtype)):
+            return super().frozen_for_cpu(dtype, int8)
+        from .fused.network import FusedPass  # numba takes a while to import
+
+        super().frozen_for_cpu(torch.float32, int8)
+        self.fused = FusedPass(self, dtype)
+        return self.to(dtype)
+
     def predict(self, images: Tensor, iterations: int, margin: int, elevation: Tensor, zoomed: bool) -> Prediction:
         similarity, logits, hidden, features = self.front(images, self.conventions.search_direction)
         probabilities = logits.softmax(-1).to(logits.dtype)
@@ -63,7 +77,7 @@ class CompactNetwork(StereoNetwork[CompactConfig]):
             if self.training or step < self.conventions.iterations:
                 state = hidden  # later steps repeat the last trained one: a state carried further drifts
             hidden, output = self.update(state, None, costs, disparity, candidates.cues)
-            change, confidence = candidates.decide(output)
+            change, confidence = decided(output, candidates.steps)
             estimates.append((disparity + change).clamp(*limits))
             if self.training:
                 cells.append((estimates[-1][:, 0] * CELL, confidence[:, 0]))

@@ -20,7 +20,7 @@ class FromPlanes(nn.Linear):
 
 
 class Head(nn.Module):
-    """Gives what `Candidates.decide` takes."""
+    """Gives what `propagation.decided` takes."""
 
     def __init__(self, width: int):
         super().__init__()

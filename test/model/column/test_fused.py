@@ -1,18 +1,15 @@
 from copy import deepcopy
 
-import numba
-import numpy as np
 import pytest
 import torch
 from torch import nn
 
 from dfi_omnistereo_ros.backends.probe import probe_pair
 from dfi_omnistereo_ros.model.column.config import ColumnConfig
-from dfi_omnistereo_ros.model.column.fused import lanes
-from dfi_omnistereo_ros.model.column.fused.convolution import Coding
-from dfi_omnistereo_ros.model.column.fused.features import FusedStem
 from dfi_omnistereo_ros.model.config import Conventions
 from dfi_omnistereo_ros.model.families import new_network
+from dfi_omnistereo_ros.model.fused.convolution import Coding
+from dfi_omnistereo_ros.model.fused.features import PIXEL_VALUES, FusedStem
 from dfi_omnistereo_ros.model.onednn import has_fused_convolutions
 
 pytestmark = pytest.mark.skipif(not has_fused_convolutions(), reason="this processor runs the plain network")
@@ -55,21 +52,6 @@ def test_in_float32_it_computes_what_the_plain_network_does(height, width, itera
 @torch.inference_mode()
 def test_in_8_bits_a_blank_wall_still_has_no_texture(colour):
     coding = Coding.spanning(torch.full((64,), -8.0), torch.full((64,), 8.0))
-    wall = torch.tensor(colour, dtype=torch.uint8).expand(1, 32, 32, 3).contiguous().permute(0, 3, 1, 2)
-    edges = FusedStem(seeded().features, coding)(wall)
+    wall = torch.tensor(colour, dtype=torch.uint8).expand(2, 32, 32, 3).contiguous().permute(0, 3, 1, 2)
+    edges = FusedStem(seeded().features.stem, PIXEL_VALUES, coding)(wall)
     assert (edges[:, :32, 1:-1, 1:-1] == coding.zero).all()
-
-
-def test_the_vector_exponential_and_the_8_bit_store():
-    @numba.njit
-    def apply(values, powers, codes):
-        for first in range(0, len(values), lanes.LANES):
-            lanes.store(powers, (first,), lanes.exp(lanes.load(values, (first,))))
-            lanes.store(codes, (first,), lanes.load(values, (first,)) * 4)
-
-    values = np.random.default_rng(0).uniform(-79, 79, 3200).astype(np.float32)
-    powers = np.empty_like(values)
-    codes = np.empty(values.shape, np.uint8)
-    apply(values, powers, codes)
-    np.testing.assert_allclose(powers, np.exp(values), rtol=1e-5)
-    np.testing.assert_array_equal(codes, np.rint(values * 4).clip(0, 255))

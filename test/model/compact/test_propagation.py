@@ -1,7 +1,7 @@
 import pytest
 import torch
 
-from dfi_omnistereo_ros.model.compact.propagation import DIRECTIONS, Candidates
+from dfi_omnistereo_ros.model.compact.propagation import DIRECTIONS, Candidates, decided
 from dfi_omnistereo_ros.model.config import LEVELS
 
 
@@ -17,5 +17,5 @@ def test_cells_get_the_nearest_confident_disparity_in_each_direction(seed):
         output = torch.full((1, 2 + DIRECTIONS, 40, 50), -30.0)
         output[:, 0] = 0
         output[:, 2 + direction] = 30
-        moved = disparity + candidates.decide(output)[0]
+        moved = disparity + decided(output, candidates.steps)[0]
         assert abs(moved[0, 0, 20, 25] - disparity[0, 0, row, column]) < 1e-3

@@ -1,6 +1,5 @@
 """`ColumnNetwork.predict` for one pair, from fused parts."""
 
-from collections.abc import Sequence
 from copy import deepcopy
 from typing import Any
 
@@ -10,20 +9,31 @@ import torch
 from torch import Tensor, nn
 
 from ...config import LEVELS
+from ...fused.convolution import FLOATS, Coding, cells, convolution, new_map, rescaled
+from ...fused.features import PIXEL_VALUES, FusedStem, FusedVolume, peak, with_border
+from ...fused.lanes import LANES
+from ...fused.photometric import FusedResiduals
 from ...onednn import Geometry
 from ...prediction import Prediction
-from ..features import Features
+from ...volume import TAPS
+from ..features import COARSE, Features
 from ..layers import CAP, Layer
 from ..update import CHANGE_UNIT
 from . import kernels
-from .convolution import ACTIVATIONS, FLOATS, Coding, FusedLayer, cells, convolution, rescaled
-from .evidence import CUE_BOUNDS, Evidence, with_border
-from .features import FusedStem, FusedVolume, pooled
-from .lanes import LANES
+from .layers import ACTIVATIONS, FusedLayer
 
 _SIMILARITY = (-3.0, 3.0)
 _TEXTURE = (-(LANES**0.5), LANES**0.5)  # a cell's channels have unit variance
 _ACTIVATION = (0.0, CAP)
+_USED_BOUNDS = [
+    *[(-3.0, 3.0)] * TAPS,  # costs
+    (-4.5, 4.5),  # the photometric step
+    (0.0, 5.2),  # the gradient's strength
+    (0.0, 10.0),  # the mismatch
+    *[(-1.0, 1.0)] * 9,  # steps to the neighbours
+    (-2.3, 2.3),  # the peak's share
+]
+_CUE_BOUNDS = _USED_BOUNDS + [(-1.0, 1.0)] * (LANES - len(_USED_BOUNDS))
 
 
 class RowUpsampling(nn.Module):
@@ -50,17 +60,18 @@ class FusedPass:
         def head(layer: nn.Conv2d) -> Any:
             return convolution(layer.weight, layer.bias, Geometry.of(layer), self._activations)
 
-        self.int8 = int8
+        self.dtype = torch.int8 if int8 else torch.float32
+        self._foundation = network.foundation
         self._activations = ACTIVATIONS if int8 else FLOATS
         self._volume_and_features = spanning(_SIMILARITY, _ACTIVATION)
-        self._cues = spanning(*CUE_BOUNDS, each=1)
+        self._cues = spanning(*_CUE_BOUNDS, each=1)
         self._coarse = FLOATS if network.foundation else spanning(_SIMILARITY)  # the priors are added to its layer
         edges = spanning(_TEXTURE, _ACTIVATION)
 
-        self._stem = FusedStem(network.features, edges)
+        self._stem = FusedStem(network.features.stem, PIXEL_VALUES if int8 else FLOATS, edges, CAP)
         self._encoder = self._fused(network.features.encoder, {"0": edges})
-        self._volume = FusedVolume(network.features.volume, self._activations)
-        self._coarse_volume = FusedVolume(network.features.coarse_volume, FLOATS)
+        self._volume = FusedVolume(network.features.volume.describe, self._activations)
+        self._coarse_volume = FusedVolume(network.features.coarse_volume.describe, FLOATS)
         joined = self._volume_and_features
         signed = {"shrink.0": joined, "lateral.0": joined, "coarse_volume": self._coarse}
         self._aggregation = self._fused(network.aggregation, signed)
@@ -80,44 +91,47 @@ class FusedPass:
                 module.set_submodule(name, FusedLayer(layer.conv, codings.get(name, self._activations)))
         return module
 
-    def enlarged(self, images: Tensor, zoom: int) -> Tensor:
-        """The same bicubic filter as PyTorch's, many times as fast."""
-        (image,) = cells(images if self.int8 else images.float())
-        result = cv2.resize(image, None, fx=zoom, fy=zoom, interpolation=cv2.INTER_CUBIC)
-        return torch.from_numpy(result)[None].permute(0, 3, 1, 2)
-
-    def __call__(self, images: Tensor, iterations: int, elevation: Tensor, priors: Sequence[Tensor]) -> Prediction:
-        if len(images) != 2:
-            raise ValueError("a fused network takes one pair at a time")
-        if self.int8 and images.is_floating_point():
-            images = images.round().clamp_(0, 255).to(torch.uint8)
+    def __call__(self, images: Tensor, iterations: int, margin: int, elevation: Tensor, zoomed: bool) -> Prediction:
+        priors = self._foundation(images[:1]) if self._foundation and not zoomed else []
         edges = self._stem(images)
         similarity, aggregated = self._aggregate(self._encoder(edges), elevation, [prior.float() for prior in priors])
         too_near = cells(self._too_near(aggregated))[0, ..., 0]
-        disparity, share = np.empty((2, *too_near.shape), np.float32)
-        kernels.peak(cells(self._classify(aggregated))[0], cells(similarity)[0], disparity, share)
-        evidence = Evidence(images, similarity, share, self._cues)
+        disparity, share = peak(self._classify(aggregated), similarity)
+        residuals = FusedResiduals(images)
 
         hidden = self._guide(edges[:1], added=aggregated)
         for step in range(iterations):
             index = min(step, len(self._updates) - 1)
             repeats = index == len(self._updates) - 1 and step < iterations - 1
-            result = self._updates[index].refined(hidden.clone() if repeats else hidden, evidence(disparity))
+            evidence = self._evidence(similarity, disparity, [*residuals(disparity), share / 2])
+            result = self._updates[index].refined(hidden.clone() if repeats else hidden, evidence)
             disparity += cells(self._changes[index](result))[0, ..., 0] * CHANGE_UNIT
             hidden = hidden if repeats else result
 
-        del edges, similarity, evidence  # what follows is the largest of all
+        del edges, similarity, residuals  # what follows is the largest of all
         maps = torch.empty(3, 1, *images.shape[2:])
         outputs = cells(self._upsampling[index](hidden))[0]
-        kernels.upsampled(outputs, with_border(disparity), too_near, maps[:, 0].numpy())
+        kernels.upsampled(len(disparity), outputs, with_border(disparity), too_near, maps[:, 0].numpy())
         return Prediction(*maps)
 
     def _aggregate(self, features: Tensor, elevation: Tensor, priors: list[Tensor]) -> tuple[Tensor, Tensor]:
         similarity = self._volume(features)
-        coarse = self._coarse_volume(pooled(features, self._activations))
+        coarse = self._coarse_volume(self._pooled(features))
         bottom = features[:1]
         joined = self._volume_and_features
-        if self.int8:
+        if self.dtype == torch.int8:
             bottom = rescaled(bottom, (joined.gain[LEVELS] / ACTIVATIONS.gain).item(), joined.zero, torch.uint8)
         volumes = (x.permute(0, 2, 3, 1) for x in (joined.encoded(similarity), self._coarse.encoded(coarse)))
         return similarity, self._aggregation(Features(bottom, bottom, *volumes), elevation, priors)
+
+    def _pooled(self, features: Tensor) -> Tensor:
+        result = new_map(2, LANES, [side // COARSE for side in features.shape[2:]])
+        for source, out in zip(cells(features), cells(result), strict=True):
+            kernels.pooled(len(out), source, COARSE, 1 / self._activations.gain.item(), out)
+        return result
+
+    def _evidence(self, similarity: Tensor, disparity: np.ndarray, planes: list[Tensor]) -> Tensor:
+        cues = new_map(1, LANES, disparity.shape, self._cues.dtype)
+        sources = (cells(similarity)[0], with_border(disparity), torch.stack(planes).numpy())
+        kernels.evidence(len(disparity), *sources, *self._cues.for_kernel(LANES), cells(cues)[0])
+        return cues

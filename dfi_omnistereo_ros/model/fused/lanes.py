@@ -17,6 +17,7 @@ from numba.extending import intrinsic, models, overload, register_jitable, regis
 LANES = 32
 _FLOATS = ir.VectorType(ir.FloatType(), LANES)
 _INTEGERS = ir.VectorType(ir.IntType(32), LANES)
+_BFLOATS = ir.VectorType(ir.IntType(16), LANES)  # NumPy has no bfloat16, so uint16 arrays hold its bits
 _intrinsic: Callable[..., Any] = intrinsic  # callers leave out the first argument, which its type stubs do not know
 _FLAGS = ("contract", "reassoc")
 
@@ -99,11 +100,13 @@ def _address(context: Any, builder: Any, signature: Any, values: Any) -> tuple[A
 
 @_intrinsic
 def load(_: Any, array: Any, index: Any) -> Any:
-    """From a float32 or uint8 array, along its last axis. Nothing checks the bounds."""
+    """From a float32, bfloat16 or uint8 array, along its last axis. Nothing checks the bounds."""
 
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         address, stored = _address(context, builder, signature, values)
         lanes = builder.load(address, align=1)
+        if stored == _BFLOATS:
+            return builder.bitcast(builder.shl(builder.zext(lanes, _INTEGERS), _INTEGERS(16)), _FLOATS)
         return lanes if stored == _FLOATS else builder.uitofp(lanes, _FLOATS)
 
     return _LANES(array, index), generate
@@ -116,7 +119,10 @@ def store(_: Any, array: Any, index: Any, lanes: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> None:
         address, stored = _address(context, builder, signature, values)
         x = values[2]
-        if stored != _FLOATS:
+        if stored == _BFLOATS:
+            rounded = builder.add(builder.bitcast(x, _INTEGERS), _INTEGERS(1 << 15))
+            x = builder.trunc(builder.lshr(rounded, _INTEGERS(16)), stored)
+        elif stored != _FLOATS:
             x = _call(builder, "minnum", _FLOATS, _call(builder, "maxnum", _FLOATS, x, _FLOATS(0.0)), _FLOATS(255.0))
             x = builder.trunc(builder.fptosi(_call(builder, "rint", _FLOATS, x), _INTEGERS), stored)
         builder.store(x, address, align=1)

@@ -1,16 +1,15 @@
-"""Convolutions with their sum and activation in one pass, and the 8-bit form of their inputs."""
+"""The number formats of the maps, and the convolution for each."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 import torch
-import torch.nn.functional as F
-from torch import Tensor, nn
+from torch import Tensor
 
-from ...onednn import FloatConvolution, Geometry, Int8Convolution, Rounding
-from ..layers import CAP
+from ..onednn import FloatConvolution, Geometry, Int8Convolution, Rounding
 from . import kernels
+from .lanes import LANES
 
 
 class Coding(NamedTuple):
@@ -37,12 +36,17 @@ class Coding(NamedTuple):
 
 
 FLOATS = Coding(torch.ones(1), 0, torch.float32)
-ACTIVATIONS = Coding.spanning(torch.zeros(1), torch.full((1,), CAP))
 
 
 def cells(x: Tensor) -> np.ndarray:
     """B × C × h × w, channels last → the same memory as B × h × w × C."""
-    return x.permute(0, 2, 3, 1).contiguous().numpy()
+    x = x.permute(0, 2, 3, 1).contiguous()
+    return (x.view(torch.uint16) if x.dtype == torch.bfloat16 else x).numpy()
+
+
+def listed(x: Tensor) -> np.ndarray:
+    """B × C × h × w, channels last → the same memory as (B · h · w) × C."""
+    return cells(x).reshape(-1, x.shape[1])
 
 
 def new_map(batch: int, channels: int, size: Sequence[int], dtype: torch.dtype = torch.float32) -> Tensor:
@@ -50,32 +54,16 @@ def new_map(batch: int, channels: int, size: Sequence[int], dtype: torch.dtype =
 
 
 def rescaled(x: Tensor, gain: float, zero: float, dtype: torch.dtype) -> Tensor:
+    assert x.numel() % LANES == 0
     result = new_map(len(x), x.shape[1], x.shape[2:], dtype)
-    kernels.scaled(cells(x).ravel(), gain, float(zero), cells(result).ravel())
+    kernels.scaled(x.numel() // LANES, cells(x).ravel(), gain, float(zero), cells(result).ravel())
     return result
 
 
 def convolution(
     weight: Tensor, bias: Tensor | None, geometry: Geometry, coding: Coding, rounding: Rounding = torch.round
 ) -> FloatConvolution | Int8Convolution:
-    """From a map in this coding to plain float32 values."""
-    if coding.dtype == torch.float32:
-        return FloatConvolution(weight, bias, geometry)
+    """From a map in this coding to plain values: bfloat16 from bfloat16, and otherwise float32."""
+    if coding.dtype.is_floating_point:
+        return FloatConvolution(weight.to(coding.dtype), bias, geometry)
     return Int8Convolution(weight / coding.gain[:, None, None], bias, geometry, coding.zero, rounding)
-
-
-class FusedLayer(nn.Module):
-    """Stands in for a `Layer`. It overwrites `added`, where that is another layer's output."""
-
-    def __init__(self, layer: nn.Module, coding: Coding):
-        super().__init__()
-        assert isinstance(layer, nn.Conv2d)
-        spare = max(0, len(coding.gain) - layer.in_channels)  # channels that only fill up a vector
-        weight = F.pad(layer.weight, (0, 0, 0, 0, 0, spare))
-        self._convolution = convolution(weight, layer.bias, Geometry.of(layer), coding)
-
-    def forward(self, x: Tensor, added: Tensor | None = None) -> Tensor:
-        if added is None or (added.dtype == x.dtype and added.shape[3] > 1):
-            return self._convolution.capped(x, CAP, added)
-        summed = self._convolution(x).add_(added)  # signed, or the same for a whole row
-        return ACTIVATIONS.encoded(summed) if x.dtype == torch.uint8 else summed.clamp_(0, CAP)
