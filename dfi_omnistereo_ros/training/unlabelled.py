@@ -52,13 +52,9 @@ def _labelled_pairs(recipe: Recipe) -> list[Batch]:
     wanted = max(2, round(MAX_PAIRS * data.fraction))
     stride = -(-replay.recording.count(replay.cameras[1:]) // wanted)
     pairs = []
-    elevation = None
     for pair, _ in islice(replay.pairs(), 0, None, stride):
         with suppress(InputError):
-            images = images_of(pair)
-            top, bottom = teacher.rectify(*images)
-            if elevation is None or len(elevation) != len(bottom):
-                elevation = teacher(*images).grid.elevations
+            top, bottom, elevation = teacher.rectify(*images_of(pair))
             pairs.append(single(top, bottom, teacher_labels(teacher.matcher, top, bottom, elevation), elevation))
     if len(pairs) < 2:
         raise InputError(f"{data.path} has fewer than two usable pairs; the bag command says why")
