@@ -2,10 +2,26 @@ import pytest
 
 from dfi_omnistereo_ros import Camera, InputError, Lens, Rig
 
+VERSION_1 = """version: 1
+baseline: 0.191
+elevation_deg: [-42.0, 54.0]
+rotation_deg: [0.4, -2.1, 178.3]
+baseline_direction: [0.01, 0.0, 1.0]
+top: {upside_down: true, lenses: null}
+bottom:
+  upside_down: false
+  lenses:
+  - {centre: [320, 320], radius: 310, fov_deg: 195.0, roll_deg: 90.0}
+  - {centre: [960, 320], radius: 311, fov_deg: 190.0, roll_deg: -90.0}
+mask: robot.png
+"""
+
 
 def test_rig_file_round_trip(tmp_path):
-    lenses = (Lens((320, 320), 300, 195, 90), Lens((960, 320), 300))
-    rig = Rig(0.191, (-42, 54), (1, -2, 170), (0.01, 0, 1), Camera(True, lenses), mask=str(tmp_path / "é #1.png"))
+    lenses = (Lens((320, 320), 300, 195, 90), Lens((960, 320), 300, 190, -90, 1, 2, (-0.05, 0.01), 1.01))
+    rig = Rig(
+        0.191, (-42, 54), (1, -2, 170), (0.01, 0, 1), Camera(True, lenses, (1280, 720)), mask=str(tmp_path / "é #1.png")
+    )
     rig.save(tmp_path / "rig.yaml", "a note\nof two lines")
     assert Rig.load(tmp_path / "rig.yaml") == rig
 
@@ -45,3 +61,11 @@ def test_bad_rig_files_name_the_cause(tmp_path, text, cause):
     (tmp_path / "rig.yaml").write_text(text)
     with pytest.raises(InputError, match=cause):
         Rig.load(tmp_path / "rig.yaml")
+
+
+def test_a_file_of_version_1_opens_whole(tmp_path):
+    (tmp_path / "rig.yaml").write_text(VERSION_1)
+    lenses = (Lens((320, 320), 310, 195, 90), Lens((960, 320), 311, 190, -90))
+    cameras = Camera(upside_down=True), Camera(lenses=lenses)
+    expected = Rig(0.191, (-42, 54), (0.4, -2.1, 178.3), (0.01, 0, 1), *cameras, str(tmp_path / "robot.png"))
+    assert Rig.load(tmp_path / "rig.yaml") == expected

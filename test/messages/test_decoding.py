@@ -41,3 +41,11 @@ def test_bad_messages_are_named(encoding, change, cause):
 def test_nv12_whose_height_counts_both_planes():
     message = encoded(make_message, IMAGE, "nv12")
     np.testing.assert_array_equal(rgb_of(replace(message, height=120)), rgb_of(message))
+
+
+@pytest.mark.parametrize("bits", [10, 12, 14])
+@pytest.mark.parametrize("encoding", ["mono16", "rgb16", "bayer_grbg16"])
+def test_fewer_bits_in_a_16_bit_encoding(encoding, bits):
+    message = encoded(make_message, IMAGE, encoding)
+    narrow = replace(message, data=(message.data.view("<u2") >> (16 - bits)).view(np.uint8))
+    assert np.abs(rgb_of(narrow).astype(int) - rgb_of(message)).max() <= 1
