@@ -39,7 +39,7 @@ class Outputs:
 
     def publish(self, result: "Frame | Odometry", pair: Pair, names: list[str], settings: Settings) -> None:
         frame_id = frame_id_of(pair, settings)
-        self._transforms.publish_view_frame(frame_id)
+        self._transforms.publish_camera_frames(frame_id)
         base_from_camera = None
         if "odom" in names or settings.publish_tf:
             settings, base_from_camera = self._transforms.odometry_base(settings, frame_id)

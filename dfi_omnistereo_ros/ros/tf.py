@@ -11,7 +11,7 @@ from rclpy.qos import DurabilityPolicy, QoSProfile
 
 from ..errors import InputError
 from ..messages.conversion import Messages
-from ..messages.frames import BODY_FROM_OPTICAL, is_optical
+from ..messages.frames import body_frame
 from ..messages.transforms import TF, TransformTree, tf_message
 from ..settings import Settings
 from .transport import VIEW_FRAME, make_message, message_class
@@ -49,11 +49,12 @@ class Transforms:
             # A late listener gets only the last message, so that one holds them all.
             self._static_publisher.publish(make_message(TF, transforms=list(self._static.values())))
 
-    def publish_view_frame(self, frame_id: str) -> None:
-        """A frame at the camera, with z up and a name that rviz2 can be given before any image has come."""
-        if self._available and frame_id != self._view_frame:
-            pose = {self._view_frame: _frame_from_body(frame_id)}
-            self.publish("/tf_static", tf_message(Messages(make_message, 0, frame_id), pose))
+    def publish_camera_frames(self, frame_id: str) -> None:
+        """Frames at the camera with z up: the scan's, and one whose name rviz2 can be given before any image."""
+        children = {body_frame(frame_id), self._view_frame} - {frame_id}
+        if self._available and children:
+            poses = dict.fromkeys(children, self._tree.from_body_of(frame_id, frame_id))
+            self.publish("/tf_static", tf_message(Messages(make_message, 0, frame_id), poses))
 
     def odometry_base(self, settings: Settings, frame_id: str) -> tuple[Settings, np.ndarray | None]:
         """The settings with the frame that odometry moves, and the pose of the camera's body axes in that frame."""
@@ -62,7 +63,7 @@ class Transforms:
         if not settings.base_frame:
             return settings, None
         try:
-            return settings, self._tree.between(settings.base_frame, frame_id) @ _frame_from_body(frame_id)
+            return settings, self._tree.from_body_of(settings.base_frame, frame_id)
         except InputError:
             log.warning(f"no odometry: /tf_static does not lead from {settings.base_frame} to {frame_id}; give mount")
             return settings, None
@@ -76,7 +77,3 @@ class Transforms:
             self._tree.add(message)
         except InputError as error:
             log.warning(f"/tf_static: {error}")
-
-
-def _frame_from_body(frame_id: str) -> np.ndarray:
-    return BODY_FROM_OPTICAL.T if is_optical(frame_id) else np.eye(4)

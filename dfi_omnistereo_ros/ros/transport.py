@@ -16,7 +16,7 @@ _ROOM_FOR_LARGE_SEGMENTS = 330 * 10**6  # bytes: one each for the node and two d
 
 
 def _profile_variable() -> str:
-    """Jazzy reads only the old name. Later distributions complain of it, and load the file twice if given both."""
+    """Jazzy reads only the old name. Later distributions complain of it, and with both may load the file twice."""
     versions = [int(found.version.split(".")[0]) for found in metadata.distributions(name="rclpy")]
     return _KILTED_VARIABLE if versions and versions[0] >= _KILTED_RCLPY else _JAZZY_VARIABLE
 
