@@ -8,7 +8,7 @@ from threading import Thread
 from ...errors import InputError, missing_extra
 
 with missing_extra("foundation"):
-    import huggingface_hub
+    import huggingface_hub.constants
 
 # Trained weights depend on the very encoder that they were trained with.
 REVISIONS = {
@@ -16,7 +16,9 @@ REVISIONS = {
     "depth-anything/Depth-Anything-V2-Base-hf": "b1958afc87fb45a9e3746cb387596094de553ed8",
 }
 _FILES = ("config.json", "model.safetensors")
-_ANSWER_SECONDS = float(os.environ.get("HF_HUB_ETAG_TIMEOUT", 3))  # the hub client's setting, for slow links
+_LONGEST_WAIT_SECONDS = 86400  # from 25 days on, the hub client's timeout overflows while it connects
+# The hub client's setting, for slow links.
+_ANSWER_SECONDS = min(float(os.environ.get("HF_HUB_ETAG_TIMEOUT") or 3), _LONGEST_WAIT_SECONDS)
 
 
 def folder_of(backbone: str) -> Path:
@@ -27,6 +29,8 @@ def folder_of(backbone: str) -> Path:
     try:
         paths = [huggingface_hub.try_to_load_from_cache(backbone, name, revision=revision) for name in _FILES]
         if not all(isinstance(path, str) for path in paths):
+            settings = huggingface_hub.constants  # which override any argument
+            settings.HF_HUB_ETAG_TIMEOUT = min(settings.HF_HUB_ETAG_TIMEOUT, _LONGEST_WAIT_SECONDS)
             _check_answer(huggingface_hub.hf_hub_url(backbone, _FILES[0], revision=revision))
             paths = [huggingface_hub.hf_hub_download(backbone, name, revision=revision) for name in _FILES]
     except Exception as error:  # the hub client raises many kinds

@@ -1,4 +1,9 @@
+import os
 import socket
+import subprocess
+import sys
+from http.server import BaseHTTPRequestHandler, HTTPServer
+from threading import Thread
 
 import huggingface_hub
 import pytest
@@ -46,3 +51,32 @@ def test_the_pinned_revision_is_taken_from_the_cache_without_a_network(dead_hub,
 
 def test_every_preset_backbone_is_pinned():
     assert {config.backbone for config, _ in SIZES.values()} - {None} == hub.REVISIONS.keys()
+
+
+class TinyHub(BaseHTTPRequestHandler):
+    """Every file holds `{}`. Each request gets a connection of its own."""
+
+    def do_HEAD(self):
+        self.send_response(200)
+        for name, value in {"X-Repo-Commit": hub.REVISIONS[NAME], "ETag": '"0"', "Content-Length": "2"}.items():
+            self.send_header(name, value)
+        self.end_headers()
+
+    def do_GET(self):
+        self.do_HEAD()
+        self.wfile.write(b"{}")
+
+
+def test_a_timeout_that_stands_for_never_still_downloads(tmp_path):
+    code = f"from {hub.__name__} import folder_of; print((folder_of({NAME!r}) / 'config.json').read_text())"
+    with HTTPServer(("127.0.0.1", 0), TinyHub) as server:
+        Thread(target=server.serve_forever, daemon=True).start()
+        environment = {name: value for name, value in os.environ.items() if not name.startswith("HF_")} | {
+            "HF_ENDPOINT": f"http://127.0.0.1:{server.server_port}",
+            "HF_HOME": str(tmp_path),
+            "HF_HUB_ETAG_TIMEOUT": "1500000000",
+            "NO_PROXY": "127.0.0.1",
+        }
+        result = subprocess.run([sys.executable, "-c", code], env=environment, capture_output=True, text=True)
+        server.shutdown()
+    assert result.stdout == "{}\n", result.stderr
