@@ -4,12 +4,17 @@ PyTorch offers both only under private names, which stay in this file.
 """
 
 from collections.abc import Callable
+from functools import cache
 from typing import Any, Literal, NamedTuple
 
 import torch
 from torch import Tensor, nn
 
 Rounding = Callable[[Tensor], Tensor]
+
+# Of a weight on each side of zero; `Rounding` may add one.
+_ALL_STEPS = 126
+_STEPS_THAT_CANNOT_SATURATE = 63
 
 
 def has_fused_convolutions(dtype: torch.dtype = torch.float32) -> bool:
@@ -23,9 +28,18 @@ def has_bfloat16() -> bool:
     return torch.backends.cpu.get_cpu_capability() == "AVX512" and torch.cpu._is_avx512_bf16_supported()
 
 
+@cache
 def has_vnni() -> bool:
-    """Without these instructions, two 8-bit products are added in 16 bits."""
-    return torch.backends.cpu.get_cpu_capability() == "AVX512" and torch.cpu._is_vnni_supported()
+    """Without these instructions, two 8-bit products are added in 16 bits, and the sum can saturate.
+
+    It is tried out, because oneDNN may use less than the processor has, or more than PyTorch reports.
+    """
+    if not has_fused_convolutions():
+        return False
+    channels = 32
+    layer = Int8Convolution(torch.ones(channels, channels, 1, 1), None, Geometry(), steps=_ALL_STEPS)
+    brightest = torch.full((1, 8, 8, channels), 255, dtype=torch.uint8).permute(0, 3, 1, 2)
+    return layer(brightest).min().item() > 254 * channels
 
 
 class Geometry(NamedTuple):
@@ -64,10 +78,16 @@ class Int8Convolution:
     """On channels-last uint8 maps, less their `zero`, with each filter's weights rounded to 8 bits."""
 
     def __init__(
-        self, weight: Tensor, bias: Tensor | None, geometry: Geometry, zero: int = 0, rounding: Rounding = torch.round
+        self,
+        weight: Tensor,
+        bias: Tensor | None,
+        geometry: Geometry,
+        zero: int = 0,
+        rounding: Rounding = torch.round,
+        steps: int | None = None,
     ):
-        most = 126 if has_vnni() else 63  # or the sum of two products could overflow; `rounding` may add one
-        scales = weight.float().abs().amax((1, 2, 3)).clamp(min=1e-12) / most
+        steps = steps or (_ALL_STEPS if has_vnni() else _STEPS_THAT_CANNOT_SATURATE)
+        scales = weight.float().abs().amax((1, 2, 3)).clamp(min=1e-12) / steps
         codes = rounding(weight.float() / scales[:, None, None, None]).to(torch.int8).contiguous()
         packed = torch.ops.onednn.qconv_prepack(codes, scales, 1.0, zero, *geometry, 1, None)
         self._weights = (1.0, zero, packed, scales, torch.zeros(len(weight), dtype=torch.long))

@@ -1,15 +1,16 @@
 """The number formats of the maps, and the convolution for each."""
 
-from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import torch
 from torch import Tensor
 
-from ..onednn import FloatConvolution, Geometry, Int8Convolution, Rounding
+from ..onednn import FloatConvolution, Geometry, Int8Convolution, Rounding, has_vnni
 from . import kernels
 from .lanes import LANES
+from .maps import cells, new_map
+from .winograd import WinogradConvolution
 
 
 class Coding(NamedTuple):
@@ -38,21 +39,6 @@ class Coding(NamedTuple):
 FLOATS = Coding(torch.ones(1), 0, torch.float32)
 
 
-def cells(x: Tensor) -> np.ndarray:
-    """B × C × h × w, channels last → the same memory as B × h × w × C."""
-    x = x.permute(0, 2, 3, 1).contiguous()
-    return (x.view(torch.uint16) if x.dtype == torch.bfloat16 else x).numpy()
-
-
-def listed(x: Tensor) -> np.ndarray:
-    """B × C × h × w, channels last → the same memory as (B · h · w) × C."""
-    return cells(x).reshape(-1, x.shape[1])
-
-
-def new_map(batch: int, channels: int, size: Sequence[int], dtype: torch.dtype = torch.float32) -> Tensor:
-    return torch.empty(batch, *size, channels, dtype=dtype).permute(0, 3, 1, 2)
-
-
 def rescaled(x: Tensor, gain: float, zero: float, dtype: torch.dtype) -> Tensor:
     assert x.numel() % LANES == 0
     result = new_map(len(x), x.shape[1], x.shape[2:], dtype)
@@ -62,8 +48,18 @@ def rescaled(x: Tensor, gain: float, zero: float, dtype: torch.dtype) -> Tensor:
 
 def convolution(
     weight: Tensor, bias: Tensor | None, geometry: Geometry, coding: Coding, rounding: Rounding = torch.round
-) -> FloatConvolution | Int8Convolution:
+) -> Any:
     """From a map in this coding to plain values: bfloat16 from bfloat16, and otherwise float32."""
+    if coding.dtype == torch.float32 and WinogradConvolution.suits(weight, geometry):
+        return WinogradConvolution(weight, bias, geometry)
     if coding.dtype.is_floating_point:
         return FloatConvolution(weight.to(coding.dtype), bias, geometry)
     return Int8Convolution(weight / coding.gain[:, None, None], bias, geometry, coding.zero, rounding)
+
+
+def capped_convolution(weight: Tensor, bias: Tensor | None, geometry: Geometry, coding: Coding, cap: float) -> Any:
+    """As `convolution`, for a layer that calls `capped`, and so may keep its map in 8 bits."""
+    unsigned_codes = coding.dtype == torch.uint8 and coding.zero == 0
+    if unsigned_codes and not has_vnni() and WinogradConvolution.suits(weight, geometry):
+        return WinogradConvolution(weight / coding.gain[:, None, None], bias, geometry, gain=255 / cap)
+    return convolution(weight, bias, geometry, coding)

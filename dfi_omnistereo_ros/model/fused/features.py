@@ -10,8 +10,9 @@ from ..onednn import Geometry
 from ..stem import DESCRIPTOR_FLOOR, MID_GREY, PAIRED_STRIDE, TEXTURE_FLOOR, Stem, centred, paired
 from ..volume import share_logit
 from . import kernels
-from .convolution import Coding, cells, convolution, listed, new_map, rescaled
+from .convolution import Coding, convolution, rescaled
 from .lanes import LANES
+from .maps import cells, listed, new_map
 
 PIXEL_VALUES = Coding(torch.ones(1), MID_GREY, torch.uint8)
 

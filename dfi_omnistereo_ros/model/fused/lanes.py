@@ -1,7 +1,8 @@
 """For numba: 32 float32 values in vector registers. That is one cell's channels, or its levels.
 
 `+`, `-`, `*` and `/` work lane by lane, and a scalar stands for all lanes. LLVM splits them to suit the processor.
-Left to itself, it vectorizes no exponential and keeps no sum of vectors in registers.
+Half vectors have only those four, `minimum` and `maximum`.
+Left to itself, LLVM vectorizes no exponential and keeps no sum of vectors in registers.
 """
 
 import math
@@ -15,39 +16,51 @@ from numba.core import cgutils
 from numba.extending import intrinsic, models, overload, register_jitable, register_model
 
 LANES = 32
+HALF = LANES // 2
 _FLOATS = ir.VectorType(ir.FloatType(), LANES)
 _INTEGERS = ir.VectorType(ir.IntType(32), LANES)
-_BFLOATS = ir.VectorType(ir.IntType(16), LANES)  # NumPy has no bfloat16, so uint16 arrays hold its bits
+_BFLOAT = ir.IntType(16)  # NumPy has no bfloat16, so uint16 arrays hold its bits
 _intrinsic: Callable[..., Any] = intrinsic  # callers leave out the first argument, which its type stubs do not know
 _FLAGS = ("contract", "reassoc")
 
 
 class _Lanes(types.Type):
-    pass
+    def __init__(self, count: int):
+        super().__init__(f"lanes{count}")
+        self.count = count
 
 
-_LANES = _Lanes("lanes")
-register_model(_Lanes)(lambda manager, kind: models.PrimitiveModel(manager, kind, _FLOATS))
+_LANES = _Lanes(LANES)
+register_model(_Lanes)(
+    lambda manager, kind: models.PrimitiveModel(manager, kind, ir.VectorType(ir.FloatType(), kind.count))
+)
 
 
 def _call(builder: Any, name: str, result: Any, *arguments: Any) -> Any:
     kind = ir.FunctionType(result, [argument.type for argument in arguments])
-    function = cgutils.get_or_insert_function(builder.module, kind, f"llvm.{name}.v{LANES}f32")
+    function = cgutils.get_or_insert_function(builder.module, kind, f"llvm.{name}.v{arguments[-1].type.count}f32")
     return builder.call(function, arguments, fastmath=(*_FLAGS, "nnan"))
 
 
-def _spread(context: Any, builder: Any, value: Any, kind: Any) -> Any:
-    if kind == _LANES:
+def _spread(context: Any, builder: Any, value: Any, kind: Any, wanted: _Lanes) -> Any:
+    if kind == wanted:
         return value
-    first = builder.insert_element(_FLOATS(None), context.cast(builder, value, kind, float32), ir.IntType(32)(0))
-    return builder.shuffle_vector(first, first, _INTEGERS(None))
+    floats = context.get_value_type(wanted)
+    first = builder.insert_element(floats(None), context.cast(builder, value, kind, float32), ir.IntType(32)(0))
+    return builder.shuffle_vector(first, first, ir.VectorType(ir.IntType(32), wanted.count)(None))
 
 
-def _binary(emit: Callable[..., Any], result: Any = _LANES) -> Any:
+def _lanes_among(*kinds: Any) -> Any:
+    return next((kind for kind in kinds if isinstance(kind, _Lanes)), None)
+
+
+def _binary(emit: Callable[..., Any], result: Any = None) -> Any:
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        return emit(builder, *(_spread(context, builder, *pair) for pair in zip(values, signature.args, strict=True)))
+        wanted = _lanes_among(*signature.args)
+        operands = zip(values, signature.args, strict=True)
+        return emit(builder, *(_spread(context, builder, value, kind, wanted) for value, kind in operands))
 
-    return _intrinsic(lambda _, left, right: (result(left, right), generate))
+    return _intrinsic(lambda _, left, right: ((result or _lanes_among(left, right))(left, right), generate))
 
 
 def _unary(emit: Callable[..., Any], result: Any = _LANES) -> Any:
@@ -56,7 +69,7 @@ def _unary(emit: Callable[..., Any], result: Any = _LANES) -> Any:
 
 def _define(symbol: Any, instruction: str) -> None:
     apply = _binary(lambda builder, left, right: getattr(builder, instruction)(left, right, flags=_FLAGS))
-    overload(symbol)(lambda left, right: (lambda left, right: apply(left, right)) if _LANES in (left, right) else None)
+    overload(symbol)(lambda left, right: _lanes_among(left, right) and (lambda left, right: apply(left, right)))
 
 
 _define(operator.add, "fadd")
@@ -86,30 +99,32 @@ _rounded = _unary(lambda builder, x: _call(builder, "rint", _FLOATS, x))
 _two_to_the = _unary(_power_of_two)
 
 
-def _address(context: Any, builder: Any, signature: Any, values: Any) -> tuple[Any, Any]:
-    """Of the lanes that start at an array's index, and their type in memory."""
+def _address(context: Any, builder: Any, signature: Any, values: Any, count: int) -> Any:
+    """Of `count` values that start at an array's index."""
     array_kind, index_kinds = signature.args[:2]
     indices = zip(cgutils.unpack_tuple(builder, values[1]), index_kinds, strict=True)
     array = context.make_array(array_kind)(context, builder, values[0])
     first = cgutils.get_item_pointer(
         context, builder, array_kind, array, [context.cast(builder, *pair, intp) for pair in indices]
     )
-    stored = ir.VectorType(context.get_data_type(array_kind.dtype), LANES)
-    return builder.bitcast(first, stored.as_pointer()), stored
+    return builder.bitcast(first, ir.VectorType(context.get_data_type(array_kind.dtype), count).as_pointer())
 
 
-@_intrinsic
-def load(_: Any, array: Any, index: Any) -> Any:
+def _loader(count: int) -> Any:
     """From a float32, bfloat16 or uint8 array, along its last axis. Nothing checks the bounds."""
 
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        address, stored = _address(context, builder, signature, values)
-        lanes = builder.load(address, align=1)
-        if stored == _BFLOATS:
-            return builder.bitcast(builder.shl(builder.zext(lanes, _INTEGERS), _INTEGERS(16)), _FLOATS)
-        return lanes if stored == _FLOATS else builder.uitofp(lanes, _FLOATS)
+        lanes = builder.load(_address(context, builder, signature, values, count), align=1)
+        floats = ir.VectorType(ir.FloatType(), count)
+        if lanes.type.element == _BFLOAT:
+            return builder.bitcast(builder.shl(builder.zext(lanes, _INTEGERS), _INTEGERS(16)), floats)
+        return lanes if lanes.type == floats else builder.uitofp(lanes, floats)
 
-    return _LANES(array, index), generate
+    return _intrinsic(lambda _, array, index: (_Lanes(count)(array, index), generate))
+
+
+load = _loader(LANES)
+load_half = _loader(HALF)
 
 
 @_intrinsic
@@ -117,17 +132,20 @@ def store(_: Any, array: Any, index: Any, lanes: Any) -> Any:
     """For a uint8 array, values are rounded and held within its range."""
 
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> None:
-        address, stored = _address(context, builder, signature, values)
         x = values[2]
-        if stored == _BFLOATS:
-            rounded = builder.add(builder.bitcast(x, _INTEGERS), _INTEGERS(1 << 15))
-            x = builder.trunc(builder.lshr(rounded, _INTEGERS(16)), stored)
-        elif stored != _FLOATS:
-            x = _call(builder, "minnum", _FLOATS, _call(builder, "maxnum", _FLOATS, x, _FLOATS(0.0)), _FLOATS(255.0))
-            x = builder.trunc(builder.fptosi(_call(builder, "rint", _FLOATS, x), _INTEGERS), stored)
+        floats = x.type
+        integers = ir.VectorType(ir.IntType(32), floats.count)
+        address = _address(context, builder, signature, values, floats.count)
+        stored = ir.VectorType(context.get_data_type(array.dtype), floats.count)
+        if stored.element == _BFLOAT:
+            rounded = builder.add(builder.bitcast(x, integers), integers(1 << 15))
+            x = builder.trunc(builder.lshr(rounded, integers(16)), stored)
+        elif stored != floats:
+            x = _call(builder, "minnum", floats, _call(builder, "maxnum", floats, x, floats(0.0)), floats(255.0))
+            x = builder.trunc(builder.fptosi(_call(builder, "rint", floats, x), integers), stored)
         builder.store(x, address, align=1)
 
-    return types.none(array, index, _LANES), generate
+    return types.none(array, index, lanes), generate
 
 
 @register_jitable
@@ -143,3 +161,8 @@ def exp(x: Any) -> Any:
 @register_jitable
 def sigmoid(x: Any) -> Any:
     return 1 / (1 + exp(0 - x))
+
+
+@register_jitable
+def tanh(x: Any) -> Any:
+    return sigmoid(x * 2) * 2 - 1

@@ -7,7 +7,7 @@ from torch import Tensor
 
 from ..photometric import scaled_cues
 from . import kernels
-from .convolution import cells
+from .maps import cells
 
 
 class FusedResiduals:

@@ -5,7 +5,7 @@ from numba import float32
 
 from ...config import CELL
 from ...fused.kernels import FIRST_LEVEL, PADDED_LEVELS, Array, lanes_from, looked_up
-from ...fused.lanes import LANES, load, sigmoid, store
+from ...fused.lanes import LANES, load, sigmoid, store, tanh
 from ...fused.parallel import kernel
 from ...upsampling import PIXELS
 from ...volume import TAPS
@@ -48,8 +48,8 @@ def evidence(
         for column in range(width):
             own = disparity[row + 1, column + 1]
             plain = load(cues, (column, 0))
-            tanh = sigmoid((plain - own) * 4) * 2 - 1
-            mixed = plain + (tanh - plain) * is_step + looked_up(costs, column, own, 0) * is_cost
+            steps = tanh((plain - own) * 2)
+            mixed = plain + (steps - plain) * is_step + looked_up(costs, column, own, 0) * is_cost
             store(out, (row, column, 0), mixed * load(gain, (0,)) + zero)
 
 

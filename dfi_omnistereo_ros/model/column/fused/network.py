@@ -9,9 +9,10 @@ import torch
 from torch import Tensor, nn
 
 from ...config import LEVELS
-from ...fused.convolution import FLOATS, Coding, cells, convolution, new_map, rescaled
+from ...fused.convolution import FLOATS, Coding, convolution, rescaled
 from ...fused.features import PIXEL_VALUES, FusedStem, FusedVolume, peak, with_border
 from ...fused.lanes import LANES
+from ...fused.maps import cells, new_map
 from ...fused.photometric import FusedResiduals
 from ...onednn import Geometry
 from ...prediction import Prediction

@@ -6,7 +6,7 @@ from numba.extending import register_jitable
 
 from ...config import CELL, LEVELS
 from ...fused.kernels import FIRST_LEVEL, PADDED_LEVELS, Array, lanes_from, looked_up
-from ...fused.lanes import LANES, exp, load, maximum, minimum, store
+from ...fused.lanes import LANES, exp, load, maximum, minimum, store, tanh
 from ...fused.parallel import kernel
 from ...photometric import CUES
 from ...upsampling import PIXELS
@@ -113,10 +113,10 @@ def reset(start: int, stop: int, gates: Array, inputs: Array) -> None:
 
 @kernel
 def updated(start: int, stop: int, state: Array, gates: Array, candidate: Array) -> None:
-    """On lists of cells: the GRU's new state takes the place of its `candidate`."""
+    """On lists of cells: the GRU's new state takes the place of its `candidate`, which lacks its tanh."""
     for cell in range(start, stop):
         old = load(state, (cell, 0))
-        store(candidate, (cell, 0), old + (load(candidate, (cell, 0)) - old) * load(gates, (cell, 0)))
+        store(candidate, (cell, 0), old + (tanh(load(candidate, (cell, 0))) - old) * load(gates, (cell, 0)))
 
 
 @kernel

@@ -6,12 +6,13 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
+from ...fused.convolution import FLOATS, convolution
 from ...layers import Block, Residual
-from ...onednn import FloatConvolution, Geometry
+from ...onednn import Geometry
 
 
-def fused_convolution(layer: Any, dtype: torch.dtype) -> FloatConvolution:
-    return FloatConvolution(layer.weight.to(dtype), layer.bias, Geometry.of(layer))
+def fused_convolution(layer: Any, dtype: torch.dtype) -> Any:
+    return convolution(layer.weight, layer.bias, Geometry.of(layer), FLOATS._replace(dtype=dtype))
 
 
 class FusedBlock(nn.Module):

@@ -7,8 +7,9 @@ import torch
 from torch import Tensor
 
 from ...config import CELL
-from ...fused.convolution import FLOATS, cells
+from ...fused.convolution import FLOATS
 from ...fused.features import FusedStem, FusedVolume, peak, with_border
+from ...fused.maps import cells
 from ...fused.photometric import FusedResiduals
 from ...layers import doubled
 from ...onednn import FloatConvolution, Geometry

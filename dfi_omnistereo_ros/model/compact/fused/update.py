@@ -8,9 +8,9 @@ import torch.nn.functional as F
 from torch import Tensor
 
 from ...fused import kernels as shared_kernels
-from ...fused.convolution import cells, listed, new_map
 from ...fused.features import with_border
 from ...fused.lanes import LANES
+from ...fused.maps import cells, listed, new_map
 from ...fused.photometric import FusedResiduals
 from ...onednn import FloatConvolution, Geometry
 from ..propagation import candidate_keys, decided
@@ -69,6 +69,6 @@ class FusedUpdate:
         inputs = concatenated(state, motion)
         gates = listed(self._gates(inputs, "sigmoid"))
         kernels.reset(len(gates), gates, listed(inputs))
-        candidate = self._candidate(inputs, "tanh")
+        candidate = self._candidate(inputs)
         kernels.updated(len(gates), listed(state), gates, listed(candidate))
         return candidate
