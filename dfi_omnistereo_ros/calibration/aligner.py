@@ -22,6 +22,9 @@ _KNOWN_DELAY_SECONDS = 0.008
 # The fixed alignment follows the filter only in steps of this size, since every change rebuilds the resampling.
 _LEAST_TURN_DEG = 0.02
 _LEAST_SLOPE = 0.004
+# Likewise the pose under which corners are tracked, which need only be roughly right.
+_ROUGH_TURN_DEG = 0.5
+_ROUGH_SLOPE = 0.03
 
 log = logging.getLogger(__name__)
 
@@ -38,12 +41,13 @@ class Aligner:
         self.knocks = 0
         self._finder = PairPoseFinder(rig)
         self._filter = RigFilter.calibrated(rig.baseline, self.alignment) if self.alignment else None
+        self._rough_pose = self.pose
         self._last_fit: Fit | None = None
         self._untimed: tuple[Fit, float] | None = None  # the first pair of a sequence, and its skew
         self._outliers: deque[tuple[Fit, Timing]] = deque(maxlen=LASTING_PAIRS)
 
     def observe(self, views: Views) -> Observation:
-        return self._finder.observe(views, self.pose, self._last_fit)
+        return self._finder.observe(views, self._rough_pose, self._last_fit)
 
     def update(self, fit: Fit | None, timing: Timing | None = None, skew: float = 0.0) -> Alignment:
         """The pose to rectify this pair for. Without a `timing`, only the stamps' `skew` is known."""
@@ -56,6 +60,8 @@ class Aligner:
         pose = self._pose_of(fit, timing) if fit else self._predicted_pose(timing)
         check_lean(pose)
         self.pose = pose
+        if _differs(pose, self._rough_pose, _ROUGH_TURN_DEG, _ROUGH_SLOPE):
+            self._rough_pose = pose
         self.alignment = self.alignment or replace(pose, length=1.0)
         if fit:
             self._last_fit = fit
@@ -118,11 +124,9 @@ class Aligner:
         self._outliers.clear()
         if state.delay_std < max(_KNOWN_DELAY_SECONDS, abs(state.delay) / 5):
             self.delay = state.delay
-        found = state.alignment
-        fixed = self.alignment
-        if (
-            not fixed
-            or found.degrees_from(fixed) > _LEAST_TURN_DEG
-            or np.abs(found.slope - fixed.slope).max() > _LEAST_SLOPE
-        ):
-            self.alignment = found
+        if _differs(state.alignment, self.alignment, _LEAST_TURN_DEG, _LEAST_SLOPE):
+            self.alignment = state.alignment
+
+
+def _differs(new: Alignment, old: Alignment | None, turn_deg: float, slope: float) -> bool:
+    return old is None or new.degrees_from(old) > turn_deg or bool(np.abs(new.slope - old.slope).max() > slope)

@@ -112,8 +112,4 @@ class Pipeline:
 def _range(disparity: Tensor, geometry: _Geometry, grid: Grid) -> Tensor:
     """Pixels → radial metres."""
     angle = disparity.clamp(min=_LEAST_DISPARITY_DEG / grid.row_deg).mul_(np.radians(grid.row_deg))
-    if angle.is_cuda:
-        angle.tan_()
-    else:
-        np.tan(angle.numpy(), out=angle.numpy())  # three times as fast as PyTorch's
-    return torch.addcdiv(geometry.offset, geometry.gain, angle, out=angle)
+    return torch.addcdiv(geometry.offset, geometry.gain, angle.tan_(), out=angle)

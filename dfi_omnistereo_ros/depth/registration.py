@@ -14,7 +14,7 @@ MIN_INLIERS = 20
 _STEPS = 6
 _DISTORTION = 4.0  # how much worse a patch tracks, per share of its range that the camera moves
 # Tracking errors are neither independent nor Gaussian. With this, simulated drives stay within their covariance.
-_COVARIANCE_INFLATION = 4.0
+_COVARIANCE_INFLATION = 2.0
 
 
 class Keyframe(NamedTuple):

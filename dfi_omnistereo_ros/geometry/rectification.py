@@ -10,7 +10,7 @@ from ..errors import InputError
 from .alignment import UP, Alignment, Matches
 from .panoramas import panoramas
 from .rig import Camera, Rig
-from .sphere import Grid, angles, direction
+from .sphere import Grid, direction
 from .warp import Warp, lattice_of
 
 _UPSIDE_DOWN = np.array([1, -1, -1], np.float32)
@@ -236,7 +236,9 @@ class Rectifier:
         """The directions that `grid` gives to the pixels where these rays are seen."""
         if not self.leans:
             return rays
-        x, y, z = self.alignment.direction
-        height = rays[..., 2]
-        azimuth = np.arctan2(rays[..., 1] - height * (y / z), rays[..., 0] - height * (x / z))
-        return direction(angles(rays)[0], azimuth)
+        slope_x, slope_y = self.alignment.slope.tolist()
+        x, y, z = np.moveaxis(rays, -1, 0)
+        level_x = x - z * slope_x  # slid along the baseline to the horizon
+        level_y = y - z * slope_y
+        scale = np.sqrt((x * x + y * y) / (level_x * level_x + level_y * level_y + 1e-12))  # keeps the elevation
+        return np.stack([level_x * scale, level_y * scale, z], axis=-1)
