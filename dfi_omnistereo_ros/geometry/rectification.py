@@ -1,6 +1,6 @@
 """Rectification: bringing both panoramas to one grid, on which the two views of a point share a column."""
 
-from functools import cached_property
+from functools import cached_property, partial
 from typing import NamedTuple
 
 import cv2
@@ -8,9 +8,10 @@ import numpy as np
 
 from ..errors import InputError
 from .alignment import UP, Alignment, Matches
+from .epipolar import range_in_plane, rays_in_planes, rectified_rays
 from .panoramas import panoramas
 from .rig import Camera, Rig
-from .sphere import Grid, direction
+from .sphere import Grid
 from .warp import Warp, lattice_of
 
 _UPSIDE_DOWN = np.array([1, -1, -1], np.float32)
@@ -159,20 +160,22 @@ class Rectifier:
         if not self.moves_bottom:
             return slice(self.output.height)
         lattice = lattice_of(self.output)
-        return Warp(lattice, self._unsheared(turned_upright(lattice.rays, self.rig.bottom)), self.grid)
+        rays = turned_upright(lattice.rays, self.rig.bottom)
+        return Warp(lattice, rectified_rays(self.alignment.direction, rays), self.grid)
 
     @cached_property
     def node_rays(self) -> np.ndarray:
         """Where the lattice's nodes look, in the bottom camera's upright frame."""
-        return self._rays(self.lattice.elevation, self.lattice.azimuth) if self.leans else self.lattice.rays
+        return rays_in_planes(self.alignment.direction, self.lattice.elevation, self.lattice.azimuth)
 
     def rays(self, positions: np.ndarray) -> np.ndarray:
         """… × 2 (column, row) on `grid` → … × 3 rays in the bottom camera's upright frame."""
-        return self._rays(self.grid.elevation(positions[..., 1]), self.grid.azimuth(positions[..., 0]))
+        elevation = self.grid.elevation(positions[..., 1])
+        return rays_in_planes(self.alignment.direction, elevation, self.grid.azimuth(positions[..., 0]))
 
     def positions(self, rays: np.ndarray) -> np.ndarray:
         """The inverse of `rays`. They need not have unit length."""
-        rows, columns = self.grid.pixel(self._unsheared(rays))
+        rows, columns = self.grid.pixel(rectified_rays(self.alignment.direction, rays))
         return np.stack([columns, rows], axis=-1).astype(np.float32)
 
     def matches(self, top: np.ndarray, bottom: np.ndarray) -> Matches:
@@ -206,39 +209,8 @@ class Rectifier:
         if not self.leans:
             return length * np.cos(self.grid.elevations), sign * length * np.sin(self.grid.elevations)
         small, large = _FITTED_DISPARITIES
-        far = self._exact_range(small)
-        near = self._exact_range(large)
+        range_at = partial(range_in_plane, self.alignment.direction, self.lattice.elevation, self.lattice.azimuth)
+        far = range_at(small)
+        near = range_at(large)
         gain = (far - near) / float(1 / np.tan(small) - 1 / np.tan(large))
         return length * gain, sign * length * (near - gain / float(np.tan(large)))
-
-    def _exact_range(self, disparity: float) -> np.ndarray:
-        """In baselines, at each node: the sine rule within its epipolar plane."""
-        x, y, z = self.alignment.direction
-        azimuth = self.lattice.azimuth
-        stretch = np.hypot(1, self._sideways_slope(azimuth))
-        bottom, top = (
-            np.arcsin((stretch * np.sin(elevation)).clip(-1, 1))
-            for elevation in (self.lattice.elevation, self.lattice.elevation - disparity)
-        )
-        outward = x * np.cos(azimuth) + y * np.sin(azimuth)
-        return (z * stretch * np.cos(top) - outward * np.sin(top)) / np.sin(bottom - top).clip(min=1e-4)
-
-    def _sideways_slope(self, azimuth: np.ndarray) -> np.ndarray:
-        """How far the epipolar plane of an azimuth leans to the left, per unit of height."""
-        x, y, z = self.alignment.direction
-        return (y * np.cos(azimuth) - x * np.sin(azimuth)) / z
-
-    def _rays(self, elevation: np.ndarray, azimuth: np.ndarray) -> np.ndarray:
-        shift = np.arcsin((np.tan(elevation) * self._sideways_slope(azimuth)).clip(-1, 1))
-        return direction(elevation, azimuth + shift)
-
-    def _unsheared(self, rays: np.ndarray) -> np.ndarray:
-        """The directions that `grid` gives to the pixels where these rays are seen."""
-        if not self.leans:
-            return rays
-        slope_x, slope_y = self.alignment.slope.tolist()
-        x, y, z = np.moveaxis(rays, -1, 0)
-        level_x = x - z * slope_x  # slid along the baseline to the horizon
-        level_y = y - z * slope_y
-        scale = np.sqrt((x * x + y * y) / (level_x * level_x + level_y * level_y + 1e-12))  # keeps the elevation
-        return np.stack([level_x * scale, level_y * scale, z], axis=-1)
