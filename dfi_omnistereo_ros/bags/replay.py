@@ -12,6 +12,7 @@ import numpy as np
 from tqdm import tqdm
 
 from ..depth.frame import Frame
+from ..depth.odometry import Odometry
 from ..errors import InputError
 from ..geometry.rig import Rig
 from ..messages.conversion import COMPRESSED, IMAGE
@@ -53,6 +54,7 @@ class Replay:
         self.processor = Processor(settings)
         self.faults = Counter[str]()
         self.done = 0
+        self._product = "depth"
         self._lost = 0
         self._mounts: TransformTree | None = None
 
@@ -62,7 +64,23 @@ class Replay:
 
     def results(self, others: Collection[str] = (), on_other: Callable[[Record], None] = print) -> Iterator[Result]:
         """Records of the topics `others` go to `on_other`, in their place in the recording."""
-        self.processor.estimator  # noqa: B018 - a bad model is an error of the command, not a fault of each pair
+
+        def depth(pair: Pair, images: Images) -> Frame:
+            return self.processor.depth(pair, images).finished()
+
+        return (Result(*computed) for computed in self._computed(depth, others, on_other))
+
+    def poses(
+        self, others: Collection[str] = (), on_other: Callable[[Record], None] = print
+    ) -> Iterator[tuple[Odometry, Pair, int]]:
+        """As `results`, with the odometry alone. That leaves out the network."""
+        self._product = "a pose"
+        return (computed[:3] for computed in self._computed(self.processor.inspect, others, on_other))
+
+    def _computed[T](
+        self, step: Callable[[Pair, Images], T], others: Collection[str], on_other: Callable[[Record], None]
+    ) -> Iterator[tuple[T, Pair, int, float]]:
+        estimator = self.processor.estimator  # a bad model is an error of the command, not a fault of each pair
         for event in self._decoded_ahead(self._events(others)):
             try:
                 if isinstance(event, Record):
@@ -70,15 +88,15 @@ class Replay:
                     continue
                 images, seconds = event.job.result()
                 start = time.perf_counter()
-                frame = self.processor.depth(event.pair, images).finished()
+                computed = step(event.pair, images)
             except InputError as error:
                 self._fault(error)
                 continue
             self.done += 1
-            self._lost += bool(frame.odometry and frame.odometry.lost)
-            yield Result(frame, event.pair, event.time, seconds + time.perf_counter() - start)
+            self._lost += estimator.odometry.lost
+            yield computed, event.pair, event.time, seconds + time.perf_counter() - start
         if not self.done:
-            raise InputError(f"no pair gave depth: {self.faults.most_common(1)[0][0]}")
+            raise InputError(f"no pair gave {self._product}: {self.faults.most_common(1)[0][0]}")
 
     def base_from_camera(self, pair: Pair) -> np.ndarray | None:
         """By the recording's /tf_static, if the settings name a base frame."""
@@ -92,7 +110,7 @@ class Replay:
 
     def summary(self) -> str:
         processor = self.processor
-        text = f"{self.done} pairs gave depth, {self.faults.total()} were refused"
+        text = f"{self.done} pairs gave {self._product}, {self.faults.total()} were refused"
         text += f", {processor.pairer.unpaired} frames had no partner"
         if self._lost:
             text += f"; the odometry was lost in {self._lost}"

@@ -87,16 +87,21 @@ class DepthEstimator:
         rectifier = self._feed(views, self.resolution, stamp, skew)
         last = self._last_frame
         self._last_frame = None  # if this frame fails half-way, the pipeline's memory is of no known frame
-        present = _Moment(self._feed.time, self._feed.odometer.stretch, self._feed.odometry.pose, self.filters)
+        present = _Moment(self._feed.time, self._feed.odometer.stretch, self.odometry.pose, self.filters)
         frame = self._pipeline(rectifier, views, self.iterations, self.filters, present.motion_since(last))
         self._last_frame = present
         frame.scan_settings = self.scan_settings
-        frame.odometry = self._feed.odometry
+        frame.odometry = self.odometry
         return frame
 
     def inspect(self, top: np.ndarray, bottom: np.ndarray, stamp: float | None = None, skew: float = 0.0) -> Odometry:
         """Check the cameras, and follow the rig and its motion, without computing depth."""
         self._feed.follow(self._views(top, bottom), stamp, skew)
+        return self.odometry
+
+    @property
+    def odometry(self) -> Odometry:
+        """Of the last pair."""
         return self._feed.odometry
 
     @property

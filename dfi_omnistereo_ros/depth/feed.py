@@ -6,15 +6,14 @@ import numpy as np
 
 from ..calibration.aligner import Aligner
 from ..calibration.rig_filter import Timing
-from ..errors import RigError
+from ..errors import InputError, RigError
 from ..geometry.alignment import Alignment
 from ..geometry.rectification import Rectifier, Views
 from ..geometry.rig import Rig
 from ..model.config import Conventions
-from .odometer import Odometer
+from .odometer import NOMINAL_PERIOD, Odometer
 from .odometry import Odometry
 
-NOMINAL_PERIOD = 0.1  # seconds between pairs that come without stamps
 _MARGIN_DEG = 6.0  # the disparity of a floor 0.7 m below a baseline of 0.2 m, at -60°
 _LARGE_YAW_DEG = 5.0  # weights that want unaligned input learned on rigs that were off by less
 
@@ -45,6 +44,8 @@ class Feed:
 
     def follow(self, views: Views, stamp: float | None = None, skew: float = 0.0) -> None:
         """Finds this pair's pose and the motion since the last, from which the aligner learns what is fixed."""
+        if not np.isfinite([stamp or 0, skew]).all():
+            raise InputError(f"stamp and skew must be finite seconds, not {stamp} and {skew}")
         self.time = self.time + NOMINAL_PERIOD if stamp is None else stamp
         observation = self.aligner.observe(views)
         if self._lenient:

@@ -74,9 +74,9 @@ class Fusion:
         self._history = grid, torch.stack([inverse * weight, weight, brightness])
 
     def _fill_in(self, measured: Measured, inverse: Tensor, past_weight: Tensor, confidence: float) -> None:
-        # Next to a cell that the past does not vouch for, interpolation soon takes this product away from 1.
-        vouched = self._resampler.resize(inverse * (past_weight > _FILLING_WEIGHT), measured.depth.shape)
-        agrees = vouched.mul_(measured.depth).sub_(1).abs_().lt_(_FILLING_SHARE)
+        # Next to a cell whose past has too little weight, interpolation soon takes this product away from 1.
+        known_before = self._resampler.resize(inverse * (past_weight > _FILLING_WEIGHT), measured.depth.shape)
+        agrees = known_before.mul_(measured.depth).sub_(1).abs_().lt_(_FILLING_SHARE)
         measured.valid.clamp_(min=agrees)
         measured.confidence.clamp_(min=agrees.mul_(confidence))
 

@@ -12,6 +12,7 @@ from ..geometry.sphere import FULL_SPHERE, Grid
 from .odometry import UNKNOWN_VARIANCE, Odometry, adjoint
 from .registration import MIN_INLIERS, Keyframe, Registration, register, rough_turn
 
+NOMINAL_PERIOD = 0.1  # seconds between pairs whose stamps do not tell
 _MAX_POINTS = 600
 _MIN_RANGE = 0.4  # metres; what is nearer is likely the robot itself
 _MAX_RANGE = 200.0
@@ -27,7 +28,7 @@ class Odometer:
 
     def __init__(self, rig: Rig, mask: np.ndarray | None = None):
         self.velocity: np.ndarray | None = None  # None unless the last pair was followed from the one before
-        self.interval = 0.0  # seconds between those two
+        self.interval = NOMINAL_PERIOD  # seconds between those two
         self.stretch = 0  # counts the runs of pairs that were followed without a break
         self._rig = rig
         self._mask = mask
@@ -41,8 +42,8 @@ class Odometer:
         self._keeps_keyframe = False
 
     def locate(self, present: Observation, time: float) -> Odometry:
-        """`time` is in seconds. If it does not advance, as when a bag loops, the pose starts again at the origin."""
-        if self._time is not None and time <= self._time:
+        """`time` is in seconds. If it runs backwards, as when a bag loops, the pose starts again at the origin."""
+        if self._time is not None and time < self._time:
             self._start()
         previous_time = self._time
         self._time = time
@@ -50,7 +51,7 @@ class Odometer:
         if previous_time is None:
             self.stretch += 1
             return self.odometry
-        self.interval = time - previous_time
+        self.interval = time - previous_time or self.interval  # a coarse clock may repeat a stamp
         found = self._register(present)
         self._keeps_keyframe = found is not None and _is_near(found)
         self.odometry = self._advanced(found) if found else self._lost()

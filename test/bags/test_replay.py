@@ -1,5 +1,6 @@
 import threading
 
+import numpy as np
 import pytest
 from drives import MISALIGNMENT, STEADY, STILL
 from recordings_of import CAMERAS, record_of, write_bag
@@ -52,6 +53,16 @@ def test_other_records_keep_their_place_though_the_next_pair_is_decoded_early(tm
     for result in replay.results(["/truth"], lambda record: seen.append(("truth", record.time))):
         seen.append(("frame", result.time))
     assert seen == [(kind, START + index * STEP) for index in range(4) for kind in ("truth", "frame")]
+
+
+def test_the_poses_alone_are_those_of_whole_frames(tmp_path):
+    tops, bottoms, _ = zip(*(STEADY.pair(index) for index in range(3)), strict=True)
+    whole = replay_of(tmp_path, dict(zip(CAMERAS, (tops, bottoms), strict=True)))
+    alone = Replay(whole.recording, whole.settings, *CAMERAS)
+    for result, (odometry, pair, time) in zip(whole.results(), alone.poses(), strict=True):
+        assert (pair.stamp, time) == (result.pair.stamp, result.time)
+        np.testing.assert_array_equal(odometry.pose, result.frame.odometry.pose)
+    assert alone.summary() == whole.summary().replace("depth", "a pose")
 
 
 def test_stopping_early_leaves_no_thread(tmp_path):

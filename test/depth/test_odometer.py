@@ -9,6 +9,7 @@ from scipy.spatial.transform import Rotation
 
 from dfi_omnistereo_ros import Camera, DepthEstimator, Rig
 from dfi_omnistereo_ros.depth.odometry import Odometry
+from dfi_omnistereo_ros.errors import InputError
 from dfi_omnistereo_ros.images import write_image
 
 CALIBRATED = MISALIGNMENT.applied_to(Rig(BASELINE))
@@ -66,6 +67,18 @@ def test_a_bag_that_loops_starts_at_the_origin_again():
     poses = track([STEADY.pair(index % 3) for index in range(6)], stamps=[5.0, 5.1, 5.2] * 2)
     np.testing.assert_array_equal(poses[3].pose, np.eye(4))
     np.testing.assert_allclose(poses[5].pose, poses[2].pose, atol=0.003)
+
+
+def test_a_stamp_that_repeats_does_not_move_the_pose_to_the_origin():
+    poses = track([STEADY.pair(index) for index in range(4)], stamps=[5.0, 5.1, 5.1, 5.2])
+    assert np.abs(error_of(poses[-1], STEADY.motion(3))).max() < 0.005
+    assert poses[2].velocity[0] == pytest.approx(STEADY.speed, abs=0.05)
+
+
+@pytest.mark.parametrize("times", [{"stamp": np.nan}, {"stamp": 1.0, "skew": np.inf}])
+def test_a_time_that_is_no_number_is_refused(times):
+    with pytest.raises(InputError, match="finite seconds"):
+        DepthEstimator(CALIBRATED).inspect(*STILL.pair(0)[:2], **times)
 
 
 def test_a_change_of_size_costs_one_pose():

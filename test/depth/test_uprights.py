@@ -34,7 +34,8 @@ def filled(earlier_x, guess_factor=1.1, yaw_deg=0, filters=None, masked=False):
     maps = Maps(torch.from_numpy(depth), torch.ones(320, 960), torch.from_numpy(colour), torch.from_numpy(guess))
     pictures = EarlierPictures()
     assert pictures.update(torch.from_numpy(view(earlier_x, -STEP)[0]), None) is None
-    cos, sin = np.cos(np.radians(yaw_deg)), np.sin(np.radians(yaw_deg))
+    cos = np.cos(np.radians(yaw_deg))
+    sin = np.sin(np.radians(yaw_deg))
     motion = np.array([[cos, -sin, 0, STEP], [sin, cos, 0, 0], [0, 0, 1, 0], [0, 0, 0, 1]])
     add_uprights(maps, GRID, pictures.update(maps.colour, motion), filters or Filters())
     np.testing.assert_array_equal(depth[~on_board], truth[~on_board].astype(np.float32))

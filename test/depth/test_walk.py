@@ -37,13 +37,11 @@ def test_our_odometry_follows_the_robots_base_within_its_covariance(bags):
 
 def test_small_gicp_follows_the_cloud(bags):
     travelled, miss = odometry.drift(odometry.small_gicp(bags[1]), odometry.true_poses(bags[0]))
-    print(travelled, miss)
     assert miss < 0.02 * travelled
 
 
 def test_kiss_icp_follows_the_cloud_once_it_has_got_going(bags):
     pytest.importorskip("kiss_icp", reason="it has wheels for Python 3.12 and 3.13 only")
     travelled, miss = odometry.drift(odometry.kiss_icp(bags[1]), odometry.true_poses(bags[0]), RUN_UP_FRAMES)
-    print(travelled, miss)
     assert travelled > 2.5
     assert miss < 0.02 * travelled
