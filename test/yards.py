@@ -15,6 +15,7 @@ WALLS = 5.0  # from the camera
 GRID = Grid(240, 720, (-60.0, 60.0))
 ANGLES = ANGLE_MIN + ANGLE_INCREMENT * np.arange(BEAMS)
 AHEAD = np.abs(ANGLES) < np.radians(20)
+COLUMNS_AHEAD = np.s_[300:420]
 TO_WALLS = WALLS / np.maximum(np.abs(np.cos(ANGLES)), np.abs(np.sin(ANGLES)))
 
 
@@ -52,3 +53,8 @@ def frame_of(colour, depth, confidence=1.0, too_near=0.0, rig=ALIGNED, filters=N
 def ahead(ranges):
     """How far along x each of the beams ahead ends."""
     return (ranges * np.cos(ANGLES))[AHEAD]
+
+
+def rows_of_floor(near, far):
+    reach = HEIGHT / np.tan(-GRID.elevations[:, 0])
+    return (reach > near) & (reach < far)

@@ -38,3 +38,8 @@ def at_rows(values: np.ndarray, rows: np.ndarray) -> np.ndarray:
 def only(mask: np.ndarray, values: np.ndarray, otherwise: float) -> np.ndarray:
     """`np.where`, at a third of its cost."""
     return cv2.copyTo(values, mask.view(np.uint8), np.full_like(values, otherwise))
+
+
+def nearest(mask: np.ndarray, reach: np.ndarray) -> np.ndarray:
+    """Per column, the least reach under the mask; Inf where there is none."""
+    return only(mask, reach, np.inf).min(0)

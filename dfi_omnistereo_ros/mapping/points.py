@@ -9,8 +9,12 @@ from .columns import at_rows, first_row
 from .floor import Floor
 from .level import LevelView
 
-DISPARITY_NOISE_PX = 0.3
-_OUTLINE_CONTRAST = 6  # grey levels
+_LEAST_NOISE_PX = 0.3  # of disparity
+_NOISE_PER_SCATTER = 2.5  # times the floor's median residual: nine in ten normal errors are smaller
+_FLOOR_SHARE = 0.15  # of the camera's height, within which a point counts towards the floor's scatter
+_FLOOR_CONFIDENCE = 0.3
+_OUTLINE_SHARE = 0.05  # of the image's mean brightness
+_LEAST_CONTRAST = 3  # grey levels; less is a sensor's noise
 _GLARE = 250  # grey level
 _GLARE_HALO = 9  # rows and beams across
 
@@ -36,6 +40,7 @@ class Points(NamedTuple):
     masked: np.ndarray
     in_view: np.ndarray  # of both cameras, and not masked
     blind_radius: np.ndarray  # 1 × beams: the reach within which no floor is in view
+    noisiness: float  # this frame's noise against that of a good one; at least 1
 
     @classmethod
     def of(cls, evidence: Evidence, view: LevelView, floor: Floor, baseline: float) -> "Points":
@@ -52,16 +57,35 @@ class Points(NamedTuple):
         # Disparity is baseline · cos² / reach. Its error moves a point along the ray, and so up or down.
         noise = np.abs(above_camera)
         noise *= reach
-        noise *= np.float32(DISPARITY_NOISE_PX * view.pixel_angle / baseline) / cosine**2
+        noise *= np.float32(view.pixel_angle / baseline) / cosine**2
         height = np.add(above_camera, floor.height, out=above_camera)
         floor_reach = np.divide(-floor.height, np.minimum(gradient, -1e-3, out=gradient), out=gradient)
         confidence = view.sample(evidence.confidence, 0)
         confidence *= in_view
+        noise_px = _disparity_noise(height, noise, confidence, floor)
+        noise *= np.float32(noise_px)
         blind_radius = at_rows(floor_reach, first_row(in_view))[None]
-        return cls(reach, height, noise, floor_reach, confidence, masked, in_view, blind_radius)
+        return cls(
+            reach, height, noise, floor_reach, confidence, masked, in_view, blind_radius, noise_px / _LEAST_NOISE_PX
+        )
 
     def lowest_rows(self, count: int) -> "Points":
-        return Points(*(values[:count] for values in self))
+        return Points._make([*(values[:count] for values in self[:-1]), self.noisiness])
+
+    def needed(self, confidence: float) -> float:
+        """What stands for this confidence in this frame. A network is too sure of itself on poor images."""
+        return float(confidence ** (1 / self.noisiness**2))
+
+
+def _disparity_noise(height: np.ndarray, height_per_px: np.ndarray, confidence: np.ndarray, floor: Floor) -> float:
+    """Pixels. The floor is flat, so its scatter shows what poor light, compression and stitching do to this frame."""
+    few = np.s_[::4, ::8]
+    residual = np.abs(height[few])
+    on_floor = (residual < _FLOOR_SHARE * floor.height) & (confidence[few] > _FLOOR_CONFIDENCE)
+    if not on_floor.any():
+        return _LEAST_NOISE_PX
+    scatter = float(np.median(residual[on_floor] / height_per_px[few][on_floor]))
+    return max(_LEAST_NOISE_PX, _NOISE_PER_SCATTER * scatter)
 
 
 def outlines(colour: np.ndarray, view: LevelView) -> np.ndarray:
@@ -70,6 +94,7 @@ def outlines(colour: np.ndarray, view: LevelView) -> np.ndarray:
     Glare has an outline too, but lies elsewhere in each camera.
     """
     green = view.sample(cv2.extractChannel(colour, 1), 0)
-    contrast = cv2.morphologyEx(green, cv2.MORPH_GRADIENT, np.ones((3, 3), np.uint8))
+    contrast = cv2.morphologyEx(cv2.blur(green, (3, 3)), cv2.MORPH_GRADIENT, np.ones((3, 3), np.uint8))
+    least_contrast = max(_LEAST_CONTRAST, _OUTLINE_SHARE * cv2.mean(green)[0])
     brightest = cv2.dilate(green, np.ones((_GLARE_HALO, _GLARE_HALO), np.uint8))
-    return (contrast >= _OUTLINE_CONTRAST) & (brightest < _GLARE)
+    return (contrast >= round(least_contrast)) & (brightest < _GLARE)

@@ -6,7 +6,7 @@ import numpy as np
 
 from ..geometry.sphere import Grid
 from ..settings import ScanSettings
-from .columns import only
+from .columns import nearest
 from .floor import Floor
 from .ground import Ground
 from .level import RANGE_MIN, Patches, level_view
@@ -33,20 +33,29 @@ def laser_scan(
     obstacles = Obstacles(points, ground, repeating, settings)
 
     # A beam ends at the nearest of: what was measured, the foot of an upright, and the edge of a drop.
-    confident = obstacles.confident(min_confidence)
     outlined = outlines(evidence.colour, view)
-    measured = only(outlined, np.minimum(confident, obstacles.thin()), np.inf).min(0)
-    feet = obstacles.feet(min_confidence)
+    confident = obstacles.confident(min_confidence)
+    likely_drops = ground.drops()
+    certain = confident
+    drops = likely_drops
+    if points.noisiness > 1:  # it takes more to mark an obstacle then, and what falls short makes the beam unknown
+        certain = obstacles.confident(points.needed(min_confidence))
+        drops = ground.drops(points.noisiness) if np.isfinite(drops).any() else drops
+    thin = obstacles.thin(outlined)
+    measured = np.minimum(nearest(outlined, certain), thin.found)
+    feet = obstacles.feet(outlined, min_confidence)
     by_foot = feet.stands & (_FOOT_PRECISION * feet.reach < measured)
     obstacle = np.where(by_foot, feet.reach, measured)
-    reach = np.minimum(obstacle, ground.drops())
+    reach = np.minimum(obstacle, drops)
 
     # It is unknown if anything speaks against the way being free that far.
     claimed = np.minimum(reach, settings.scan_max_range)
     nearer = claimed / _CONFLICT_RATIO
     unknown = hidden_beams(points, ground, view, floor, claimed, settings)
     unknown |= ~feet.stands & (_FOOT_PRECISION * feet.reach < claimed)
-    unknown |= confident.min(0) < nearer
+    unknown |= by_foot & ~feet.shows & (_CONFLICT_RATIO * feet.reach < measured)
+    unknown |= _FOOT_PRECISION * likely_drops < claimed
+    unknown |= np.minimum(confident.min(0), thin.suspected) < nearer
     unknown |= obstacles.bulk_before(nearer) & ~by_foot
 
     ranges = reach / view.foreshortening

@@ -1,27 +1,29 @@
-"""The scan's rules, on true depth that is spoilt in known ways. No network runs here."""
+"""The scan's rules, on true depth. No network runs here."""
 
 import numpy as np
 import pytest
 from scipy.spatial.transform import Rotation
-from yards import AHEAD, ANGLES, GRID, HEIGHT, TO_WALLS, WALLS, ahead, block, floor, frame_of, true_view, yard
+from yards import (
+    AHEAD,
+    ANGLES,
+    COLUMNS_AHEAD,
+    GRID,
+    HEIGHT,
+    TO_WALLS,
+    WALLS,
+    ahead,
+    block,
+    floor,
+    frame_of,
+    rows_of_floor,
+    true_view,
+    yard,
+)
 
 from dfi_omnistereo_ros import Camera, Filters, Rig
 from dfi_omnistereo_ros.evaluation.scans import ScanScores
 from dfi_omnistereo_ros.geometry.sphere import Grid
 from dfi_omnistereo_ros.mapping.level import RANGE_MIN
-
-EVERYWHERE = (-WALLS, WALLS)
-COLUMNS_AHEAD = np.s_[300:420]
-
-
-@pytest.fixture(scope="module")
-def empty():
-    return true_view(yard(floor()))
-
-
-def rows_of_floor(near, far):
-    reach = HEIGHT / np.tan(-GRID.elevations[:, 0])
-    return (reach > near) & (reach < far)
 
 
 def with_ramp(view, slope):
@@ -87,69 +89,16 @@ def test_a_ramp_is_ground_unless_it_is_too_steep_for_the_robot(empty, slope):
     assert (ahead(frame_of(*view, scan_max_slope_deg=0).scan) < 4).all()  # once a step is gained
 
 
+def test_a_long_ramp_down_is_no_drop(empty):
+    x, _, z = np.moveaxis(GRID.rays(), -1, 0)
+    on_floor = HEIGHT / np.maximum(-z, 1e-3)
+    on_ramp = (HEIGHT - 1.2 / 12) / np.maximum(-x / 12 - z, 1e-3)
+    assert (frame_of(empty[0], np.where(on_floor * x > 1.2, on_ramp, on_floor)).scan[AHEAD] > 7).all()
+
+
 def test_a_steep_bank_ends_the_beam(empty):
     for slope in (0.4, -0.4):
         assert (ahead(frame_of(*with_ramp(empty, slope)).scan) < 2).all()
-
-
-def test_an_upright_that_cannot_be_matched_ends_the_beam_at_its_foot_and_enters_the_cloud(empty):
-    colour, depth = true_view(yard(floor(), block((2, 2.05), (-1, 1), (0, 1.5))))
-    board = depth < empty[1] - 0.01
-    # A network is right where the board meets the floor, and drifts off from there.
-    drift = 1 + 0.4 * (depth * np.sin(GRID.elevations) + HEIGHT)
-    frame = frame_of(colour, np.where(board, depth * drift, depth), confidence=np.where(board, 0.3, 1))
-    np.testing.assert_allclose(ahead(frame.scan), 2, rtol=0.05)
-    added = board & np.isfinite(frame.depth)
-    assert (added.sum(0)[COLUMNS_AHEAD][10:-10] >= 5).all()  # its lowest 10 cm in the band
-    np.testing.assert_allclose(frame.depth[added], depth[added], rtol=0.06)
-    np.testing.assert_array_equal(np.isfinite(frame.cloud()["x"]), np.isfinite(frame.depth))
-    np.testing.assert_array_equal(np.isfinite(frame.disparity), np.isfinite(frame.depth))
-
-
-def test_a_blank_wall_that_bulges_is_no_phantom(empty):
-    colour, depth = (values.copy() for values in empty)
-    colour[90:125, 280:440] = 128
-    depth[95:120, COLUMNS_AHEAD] *= 0.75
-    np.testing.assert_allclose(frame_of(colour, depth).scan, TO_WALLS, rtol=0.02)
-    depth[95:120, COLUMNS_AHEAD] *= 0.5  # too far out to be that wall
-    assert np.isnan(frame_of(colour, depth).scan[AHEAD]).all()
-
-
-@pytest.mark.parametrize("camera_height", [0, HEIGHT])
-@pytest.mark.parametrize("cause", ["mask", "no match"])
-def test_a_stretch_that_cannot_be_seen_makes_the_beam_unknown(empty, cause, camera_height):
-    colour, depth = empty
-    hidden = np.zeros(depth.shape, bool)
-    hidden[rows_of_floor(1.5, 2.5), COLUMNS_AHEAD] = True
-    depth = np.where(hidden & (cause == "mask"), np.nan, depth)
-    scan = frame_of(colour, depth, confidence=~hidden, camera_height=camera_height).scan
-    assert np.isnan(scan[AHEAD]).all()
-    assert np.isfinite(scan[np.abs(ANGLES) > 0.6]).all()
-
-
-def test_a_mask_above_the_floor_makes_the_beam_unknown_and_the_robots_deck_does_not(empty):
-    colour, depth = empty
-    depth = depth.copy()
-    depth[rows_of_floor(0, 1.1)] = np.nan
-    depth[rows_of_floor(0, 1.4), :90] = np.nan  # a corner
-    assert np.isfinite(frame_of(colour, depth).scan).all()
-    depth[:118, COLUMNS_AHEAD] = np.nan
-    frame = frame_of(colour, depth)
-    assert np.isnan(frame.scan[AHEAD]).all()
-    assert np.isnan(frame.depth[np.isnan(depth)]).all()
-
-
-def test_without_a_floor_nothing_is_free(empty):
-    confidence = GRID.elevations > np.radians(-5)
-    for camera_height in (0, HEIGHT):
-        assert np.isnan(frame_of(*empty, confidence=confidence, camera_height=camera_height).scan).all()
-
-
-def test_what_is_too_near_stops_the_beam_within_the_scans_range(empty):
-    too_near = np.zeros(empty[1].shape)
-    too_near[:150, COLUMNS_AHEAD] = 1
-    scan = frame_of(*empty, confidence=1 - too_near, too_near=too_near).scan
-    assert ((scan[AHEAD] > 0.05) & (scan[AHEAD] < 0.2)).all()
 
 
 @pytest.mark.parametrize("rpy_deg", [(0, 17, 0), (-20, 9, 0), (3, -1, 0), (180, 0, 0), (170, 10, 0)])
