@@ -1,6 +1,8 @@
 BIN := .venv/bin
 # The GPU check installs nothing, so it also runs in a vendor's container without a network.
 CHECK_PYTHON := $(or $(PYTHON),$(wildcard $(BIN)/python),python3)
+# Where pyenv lacks the version in .python-version, its python3 runs only outside the checkout.
+INSTALL := python3 -c '' 2>/dev/null || cd ..; python3 "$(CURDIR)/scripts/install.py"
 
 .PHONY: demo test lint soak gpu-check setup setup-test
 demo: setup
@@ -24,7 +26,7 @@ gpu-check:
 		--random-weights --models lite small helvipad
 
 setup:
-	@python3 scripts/install.py demo
+	@$(INSTALL) demo
 
 setup-test:
-	@python3 scripts/install.py test
+	@$(INSTALL) test

@@ -52,6 +52,7 @@ setup(
         "pillow>=12",
         "av>=19",
         "numba>=0.68",
+        "llvmlite",  # at the version that Numba asks for
         "safetensors>=0.8",
         "pydantic>=2.14",
         "pyyaml",

@@ -104,7 +104,8 @@ def install(extras: list[str]) -> None:
     chosen.write_text("\n".join(constraints(present)) + "\n")
     pip = [command, "-m", "pip", "install", "--quiet", "--constraint", str(chosen)]
     subprocess.run([*pip, "--editable", f".[{','.join(extras)}]"], cwd=ROOT, check=True)
-    subprocess.run([command, "-c", _COMPILE_KERNELS], cwd=ROOT, check=False)  # only saves time later
+    for arguments in (["-m", "compileall", "-q", "dfi_omnistereo_ros"], ["-c", _COMPILE_KERNELS]):
+        subprocess.run([command, *arguments], cwd=ROOT, check=False)  # these only shorten the first start
 
 
 def main(goal: str) -> None:

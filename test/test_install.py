@@ -1,9 +1,13 @@
 """What `make` installs, and into which Python."""
 
+import ast
+import os
 import runpy
+import shutil
 import subprocess
 import sys
 import sysconfig
+from importlib.metadata import packages_distributions
 from pathlib import Path
 
 import pytest
@@ -15,7 +19,7 @@ import dfi_omnistereo_ros
 
 ROOT = Path(__file__).parents[1]
 install = runpy.run_path(ROOT / "scripts/install.py")
-PINS = {pin.name: pin.specifier for pin in map(Requirement, (ROOT / "constraints.txt").read_text().splitlines()[1:])}
+PINS = {pin.name: pin.specifier for pin in map(Requirement, install["constraints"](install["Python"]("", (3, 12))))}
 
 
 @pytest.fixture
@@ -56,6 +60,28 @@ def test_every_requirement_has_a_pin_that_it_allows(package):
     assert set(PINS) <= {canonicalize_name(requirement.name) for requirement in requirements(package)}
 
 
+def imported_modules():
+    for path in (ROOT / "dfi_omnistereo_ros").rglob("*.py"):
+        for node in ast.walk(ast.parse(path.read_bytes())):
+            if isinstance(node, ast.Import):
+                yield from (alias.name.partition(".")[0] for alias in node.names)
+            elif isinstance(node, ast.ImportFrom) and not node.level:
+                yield node.module.partition(".")[0]
+
+
+def test_every_library_that_the_package_imports_is_required(package):
+    required = {canonicalize_name(requirement.name) for requirement in requirements(package)}
+    providers = packages_distributions()
+    manifest = (ROOT / "package.xml").read_text()
+    undeclared = [
+        module
+        for module in set(imported_modules()) - sys.stdlib_module_names
+        if f"<exec_depend>{module}<" not in manifest
+        and not required & set(map(canonicalize_name, providers.get(module, [module])))
+    ]
+    assert undeclared == []
+
+
 def test_the_version_is_that_of_the_manifest(package):
     assert f"<version>{dfi_omnistereo_ros.__version__}</version>" in (ROOT / "package.xml").read_text()
     assert package["version"] == dfi_omnistereo_ros.__version__
@@ -87,6 +113,19 @@ def test_nothing_is_asked_for_where_it_has_no_build(package, machine, python, wi
 def test_the_python_that_runs_the_node_is_preferred(pythons, versions, chosen):
     pythons(versions)
     assert install["choose_python"]("").command == chosen
+
+
+def test_make_finds_a_python_where_pyenv_lacks_the_preferred_one(tmp_path):
+    checkout = tmp_path / "my checkout"
+    (checkout / "scripts").mkdir(parents=True)
+    for name in ("Makefile", ".python-version"):
+        shutil.copy(ROOT / name, checkout)
+    (checkout / "scripts/install.py").write_text("import sys; print('installing for', sys.argv[1])")
+    shim = tmp_path / "python3"  # as pyenv's, it fails in a folder that asks for a missing version
+    shim.write_text(f'#!/bin/sh\n[ ! -f .python-version ] && exec "{sys.executable}" "$@"\n')
+    shim.chmod(0o755)
+    environment = os.environ | {"PATH": f"{tmp_path}:{os.environ['PATH']}"}
+    assert "installing for demo" in subprocess.check_output(["make", "setup"], cwd=checkout, env=environment, text=True)
 
 
 def test_an_old_python_is_refused_in_one_line(pythons):
