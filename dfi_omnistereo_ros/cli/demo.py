@@ -4,8 +4,9 @@ from argparse import ArgumentParser, Namespace
 from contextlib import suppress
 from pathlib import Path
 
+from ..errors import InputError
 from .node import require_ros, why_no_ros
-from .options import add_settings, within
+from .options import add_settings, refuse_options, within
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -27,10 +28,13 @@ def run(args: Namespace) -> None:
     from ..tools import demo
 
     if args.cameras_only:
+        refuse_options(args, ("out", "seconds", "model"), "--cameras-only")
         require_ros()
         with suppress(KeyboardInterrupt):
             demo.publish_forever(demo.render_walk(args.frames, args.width))
         return
+    if len(args.ros_arguments) > 1:
+        raise InputError("--ros-args has no effect on the demo without --cameras-only")
     if reason := why_no_ros():
         print(f"The demo runs the estimator without the ROS node, because {reason}.")
     shots = demo.render_walk(args.frames, args.width)

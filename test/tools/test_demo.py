@@ -17,3 +17,16 @@ def test_the_demo_gives_depth(cli, tmp_path, monkeypatch, with_ros):
     assert ("from the ROS node" if with_ros else "without the ROS node, because rclpy") in text
     assert float(text.split("median ")[1].split("%")[0]) < 3
     assert {path.name for path in tmp_path.iterdir()} == {"preview.png", "cloud.ply"}
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        ("--cameras-only", "--model", "small"),
+        ("--cameras-only", "--seconds", "3"),
+        ("--frames", "2", "--ros-args", "-p", "resolution:=0.5"),
+    ],
+)
+def test_an_option_without_effect_is_refused(cli, options):
+    code, text = cli("demo", *options)
+    assert code == 1 and "has no effect" in text
