@@ -54,7 +54,8 @@ def backbones(tmp_path_factory):
     import transformers
 
     torch.manual_seed(0)
-    root, sizes = tmp_path_factory.mktemp("backbones"), {"hidden_size": 32, "num_attention_heads": 2, "image_size": 518}
+    root = tmp_path_factory.mktemp("backbones")
+    sizes = {"hidden_size": 32, "num_attention_heads": 2, "image_size": 518}
     transformers.Dinov2Model(transformers.Dinov2Config(**sizes)).save_pretrained(root / "dinov2")
     config = transformers.DepthAnythingConfig(
         backbone_config={"model_type": "dinov2", **sizes},

@@ -2,10 +2,12 @@
 
 import gc
 import logging
+import math
 import os
 import re
 import signal
 import threading
+import time
 from concurrent.futures import wait
 from contextlib import ExitStack
 from typing import Any
@@ -19,6 +21,7 @@ from ..errors import InputError
 from .node import OmniStereoNode
 
 _POLL_SECONDS = 0.1  # for the stop signal
+_SLOW_START_SECONDS = 5.0
 _STOP_SECONDS = 0.3  # that the worker is given to finish
 
 
@@ -71,9 +74,13 @@ def _join_ros(arguments: list[str]) -> rclpy.Context:
 def _load(node: OmniStereoNode, stopping: threading.Event) -> Any:
     """The estimator, or None if a signal comes first: loading may have to download or compile."""
     loading = node.worker.prepare(node.load_estimator)
+    notice_due = time.monotonic() + _SLOW_START_SECONDS
     while not stopping.is_set():
         if wait([loading], _POLL_SECONDS).done:
             return loading.result()
+        if time.monotonic() > notice_due:
+            node.get_logger().info("still loading the model: a first start compiles it, and may download weights")
+            notice_due = math.inf
     return None
 
 

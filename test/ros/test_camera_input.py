@@ -73,7 +73,8 @@ def test_a_camera_whose_clock_is_hours_off_needs_no_setting(pair):
         assert "clocks are" in node.log
 
 
-def test_faults_are_named_and_give_no_obstacles(node, client, pair):
+def test_faults_are_named_and_give_no_obstacles(node, client, pair, targets):
+    fogged = image_message(cv2.GaussianBlur(targets[1], (0, 0), 3))
     black = image_message(np.zeros((480, 960, 3), np.uint8))
     short = image_message(np.zeros((480, 960, 3), np.uint8))
     short.data = short.data[:999]
@@ -82,7 +83,8 @@ def test_faults_are_named_and_give_no_obstacles(node, client, pair):
         ((short, pair[1]), "short buffer"),
         (pair[::-1], "swapped"),
         (fisheye, "dual fisheye"),
-        ((black, pair[1]), "black"),
+        ((black, pair[1]), "top camera is black"),
+        ((pair[0], fogged), "bottom camera is fogged"),
     ]:
         complaint(client, bad, words)
         assert words in node.log

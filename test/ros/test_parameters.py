@@ -4,11 +4,12 @@ import subprocess
 
 import numpy as np
 import pytest
-from live_node import call, set_parameter
+from live_node import call, cloud_of, set_parameter, start
 from rcl_interfaces.srv import DescribeParameters
+from scenery import assert_targets_found
 
 from dfi_omnistereo_ros.messages.decoding import depth_of
-from dfi_omnistereo_ros.tools.harness import node_command
+from dfi_omnistereo_ros.tools.harness import Client, node_command
 
 
 def test_parameters_are_described_checked_and_live(client, pair):
@@ -30,13 +31,27 @@ def test_parameters_are_described_checked_and_live(client, pair):
     assert set_parameter(client, "max_range", 20.0).successful
 
 
+def test_the_back_end_is_a_parameter(pair):
+    pytest.importorskip("onnxruntime")
+    with start(namespace="exported", backend="onnx", device="cpu"), Client(("points",), "exported") as client:
+        client.ask(*pair, timeout=180)
+        assert_targets_found(cloud_of(client))
+        assert client.report()["backend"] == "onnx"
+
+
 @pytest.mark.parametrize(
     ("parameters", "cause"),
-    [({}, "baseline"), ({"baseline": 191}, "millimetres"), ({"baseline": 0.2, "resolution": 3.0}, "resolution")],
+    [
+        ({}, "baseline"),
+        ({"baseline": 191}, "millimetres"),
+        ({"baseline": 0.2, "resolution": 3.0}, "resolution"),
+        ({"baseline": 0.2, "backend": "caffe"}, "onnx or tensorrt"),
+    ],
 )
 def test_bad_parameters_end_it_with_one_line(parameters, cause):
     result = subprocess.run(node_command(**parameters), capture_output=True, text=True, timeout=120)
-    assert result.returncode == 1 and cause in result.stderr and len(result.stderr.splitlines()) == 1
+    (line,) = [line for line in result.stderr.splitlines() if "still loading" not in line]
+    assert result.returncode == 1 and cause in line
 
 
 @pytest.mark.parametrize(

@@ -17,7 +17,7 @@ from scenery import BASELINE
 from soak import soak
 
 from dfi_omnistereo_ros.messages.decoding import depth_of
-from dfi_omnistereo_ros.tools.harness import Client, image_message, node_command
+from dfi_omnistereo_ros.tools.harness import Client, NodeProcess, image_message, node_command
 
 
 @contextmanager
@@ -42,14 +42,10 @@ def test_a_signal_at_the_moment_of_ready_ends_it(number):
             node.kill()
 
 
-def test_a_signal_ends_it_while_the_model_is_still_loading(tmp_path):
+def test_a_slow_start_is_explained_and_a_signal_ends_it(tmp_path):
     os.mkfifo(rig := tmp_path / "rig.yaml")  # reading it blocks, as a download may
-    with subprocess.Popen(node_command("-r", "__ns:=/loading", rig=rig)) as node, open(rig, "w"):
-        try:
-            node.send_signal(signal.SIGINT)
-            assert node.wait(30) == 0
-        finally:
-            node.kill()
+    with NodeProcess(node_command("-r", "__ns:=/loading", rig=rig), until="still loading") as node:
+        assert node.stop() == 0 and "Traceback" not in node.log
 
 
 def test_a_node_cut_off_by_a_stall_joins_again_and_keeps_its_parameters(pair):
