@@ -12,7 +12,7 @@ from torch import Tensor
 
 from ..errors import InputError, missing_extra
 from ..files import atomic
-from ..model.loading.download import cache_folder
+from ..model.cache import cache_folder, code_digest
 from ..model.network import StereoNetwork
 from .matcher import Match
 from .torch_matcher import predict
@@ -119,10 +119,8 @@ class OnnxMatcher:
 
 def _fingerprint(network: StereoNetwork) -> str:
     """Of all that decides a graph: the weights, their configuration, and the code that is traced."""
-    digest = hashlib.sha256(f"{network.config} {network.conventions} {torch.__version__}".encode())
-    package = Path(__file__).parents[1]
-    for source in sorted([*package.glob("model/**/*.py"), *package.glob("backends/*.py")]):
-        digest.update(source.read_bytes())
+    facts = (network.config, network.conventions, torch.__version__, code_digest("model"), code_digest("backends"))
+    digest = hashlib.sha256(str(facts).encode())
     for tensor in network.state_dict().values():
         digest.update(tensor.contiguous().numpy().tobytes())
     return digest.hexdigest()[:16]

@@ -11,8 +11,9 @@ from numba import float32
 from numba.extending import register_jitable
 
 from ..config import CELL, LEVELS
+from ..upsampling import PIXELS
 from ..volume import RADIUS, TAPS
-from .lanes import LANES, exp, first_equal, largest, load, maximum, minimum, store, total
+from .lanes import LANES, exp, first_equal, largest, load, loader, maximum, minimum, store, total
 from .parallel import kernel
 
 Array = np.ndarray
@@ -20,6 +21,17 @@ Array = np.ndarray
 # A cell's levels are looked up in a row that has zeros before and after them.
 FIRST_LEVEL = 2 * TAPS
 PADDED_LEVELS = FIRST_LEVEL + LEVELS + LANES + 1
+
+load_pixels = loader(PIXELS)
+_load_pixel_row = loader(CELL)
+
+
+@register_jitable(forceinline=True)
+def store_pixels(image: Array, row: int, column: int, values: Array, index: tuple[int, ...]) -> None:
+    """Into the cell of an H × W map, from the PIXELS values that begin at `index`."""
+    for step in range(CELL):
+        pixels = _load_pixel_row(values, (*index[:-1], index[-1] + step * CELL))
+        store(image, (row * CELL + step, column * CELL), pixels)
 
 
 @register_jitable
@@ -63,23 +75,28 @@ def cosine_volume(start: int, stop: int, bottom: Array, top: Array, floor: float
     height = len(out)
     group = 8  # columns: their cells lie together in memory, and their candidates fit into the cache
     candidates = np.zeros((group, LANES, height + LEVELS), np.float32)  # rows last, so that the levels are lanes
+    own = np.empty((group, height, LANES), np.float32)
     unit = np.empty((group, LANES), np.float32)
     for first in range(start, stop, group):
         count = min(group, stop - first)
         for row in range(height):
             for column in range(count):
                 store(unit, (column, 0), _unit_variance(load(top, (row, first + column, 0)), floor))
+                store(own, (column, row, 0), _unit_variance(load(bottom, (row, first + column, 0)), floor))
             for column in range(count):
                 for channel in range(LANES):
                     candidates[column, channel, row] = unit[column, channel]
+        for column in range(count):
+            for row in range(height):
+                even = load(candidates, (column, 0, row)) * own[column, row, 0]
+                odd = load(candidates, (column, 1, row)) * own[column, row, 1]
+                for pair in range(1, LANES // 2):
+                    even = even + load(candidates, (column, 2 * pair, row)) * own[column, row, 2 * pair]
+                    odd = odd + load(candidates, (column, 2 * pair + 1, row)) * own[column, row, 2 * pair + 1]
+                store(own, (column, row, 0), (even + odd) * (3 / LANES))
         for row in range(height):
             for column in range(count):
-                store(unit, (column, 0), _unit_variance(load(bottom, (row, first + column, 0)), floor) * (3 / LANES))
-            for column in range(count):
-                products = load(candidates, (column, 0, row)) * unit[column, 0]
-                for channel in range(1, LANES):
-                    products = products + load(candidates, (column, channel, row)) * unit[column, channel]
-                store(out, (row, first + column, 0), products)
+                store(out, (row, first + column, 0), load(own, (column, row, 0)))
 
 
 @kernel

@@ -1,4 +1,4 @@
-"""Compiling kernels, and running them on the threads that PyTorch's convolutions have just used.
+"""Running kernels on the threads that PyTorch's convolutions have just used.
 
 Threads of our own, or numba's, would have to fight for their cores: OpenMP's keep spinning between two convolutions.
 """
@@ -9,10 +9,10 @@ from itertools import pairwise
 from typing import Any
 
 import torch
-from numba import njit
+
+from .compilation import compiled
 
 _Task = ctypes.CFUNCTYPE(None, ctypes.c_void_p)
-_OPTIONS: dict[str, Any] = {"nogil": True, "error_model": "numpy", "fastmath": {"contract"}}
 
 # Looked up through PyTorch's own library, this is whichever OpenMP it was built with.
 _gomp_parallel = getattr(ctypes.CDLL(torch._C.__file__), "GOMP_parallel", None)
@@ -40,12 +40,9 @@ def in_parallel(work: Callable[[int, int], None], count: int) -> None:
 
 def kernel(function: Callable[..., None]) -> Callable[..., None]:
     """`function(start, stop, *arguments)` becomes `run(count, *arguments)`. Each part writes its own results."""
-    try:
-        compiled = njit(cache=True, **_OPTIONS)(function)
-    except RuntimeError:  # neither the package's folder nor the user's cache can be written to
-        compiled = njit(**_OPTIONS)(function)
+    part = compiled(function)
 
     def run(count: int, *arguments: Any) -> None:
-        in_parallel(lambda start, stop: compiled(start, stop, *arguments), count)
+        in_parallel(lambda start, stop: part(start, stop, *arguments), count)
 
     return run

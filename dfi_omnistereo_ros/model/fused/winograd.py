@@ -1,6 +1,6 @@
-"""3 × 3 convolutions in float32 with a quarter of the multiplications.
+"""3 × 3 convolutions with a quarter of the multiplications.
 
-oneDNN multiplies directly. That is slower even in 8 bits, unless the processor has VNNI.
+oneDNN multiplies directly, which is slower unless the processor has instructions for bfloat16 or VNNI.
 """
 
 import math
@@ -12,27 +12,36 @@ import torch
 from torch import Tensor
 
 from ..onednn import Geometry
-from .lanes import HALF
 from .maps import cells, new_map
+from .products import BLOCK
 from .winograd_kernel import FILTER_TRANSFORM, POINTS, TILE, convolved
+
+_LARGEST_POINT = 68 * 255  # the input transform's positive factors, or its negative ones, add up to at most 68
+_SUM_LIMIT = 0.99 * 2**31  # which leaves room for the weights' rounding
+_WEIGHT_LIMIT = 32000
 
 
 class WinogradConvolution:
-    """As `FloatConvolution`. Only `capped` takes uint8 maps too, and then it does as `Int8Convolution`."""
+    """As `FloatConvolution`. On uint8 maps it has only `capped`, which does as that of `Int8Convolution`."""
 
     @staticmethod
     def suits(weight: Tensor, geometry: Geometry) -> bool:
         outputs, inputs, *size = weight.shape
         keeps_size = geometry.stride == (1, 1) and geometry.padding == geometry.dilation
-        return size == [3, 3] and keeps_size and outputs % HALF == inputs % HALF == 0
+        return size == [3, 3] and keeps_size and outputs % BLOCK == inputs % BLOCK == 0
 
-    def __init__(self, weight: Tensor, bias: Tensor | None, geometry: Geometry, gain: float = 1.0):
-        """`gain` is that of the output's coding."""
-        points = (
-            torch.from_numpy(np.kron(FILTER_TRANSFORM, FILTER_TRANSFORM)) @ weight.double().flatten(2).flatten(0, 1).T
+    def __init__(self, weight: Tensor, bias: Tensor | None, geometry: Geometry, gain: float | None = None):
+        """With a `gain`, maps are uint8, and the output holds its values times that."""
+        transform = torch.from_numpy(np.kron(FILTER_TRANSFORM, FILTER_TRANSFORM)).float()
+        points = torch.einsum("pt,kct->pkc", transform, weight.flatten(2))
+        filters, scales = _in_16_bits(points * gain) if gain else (points, torch.ones(points.shape[:2]))
+        together = 2 if gain else 1  # input channels, as `weighted` takes them
+        blocks = filters.unflatten(2, (-1, together)).unflatten(1, (-1, BLOCK))
+        self._filters = (
+            blocks.transpose(2, 3).contiguous().view(POINTS, -1, weight.shape[1], BLOCK).numpy(),
+            scales.contiguous().numpy(),
         )
-        blocks = (points * gain).float().view(POINTS, -1, HALF, weight.shape[1])
-        self._filters = blocks.transpose(2, 3).contiguous().numpy()
+        gain = gain or 1.0
         self._bias = np.zeros(len(weight), np.float32) if bias is None else (bias.float() * gain).numpy()
         self._dilation = geometry.dilation
         self._gain = gain
@@ -55,8 +64,15 @@ class WinogradConvolution:
         corners = _corners(x.shape[2:], self._dilation)
         finish = (added is not None, low, high)
         for image, out in zip(cells(x), cells(result), strict=True):
-            convolved(len(corners), image, corners, self._dilation, self._filters, self._bias, finish, out)
+            convolved(len(corners), image, corners, self._dilation, *self._filters, self._bias, finish, out)
         return result
+
+
+def _in_16_bits(points: Tensor) -> tuple[Tensor, Tensor]:
+    """POINTS × K × C → the finest integers whose sums cannot overflow, and POINTS × K scales."""
+    largest_sum = points.abs().sum(2) * _LARGEST_POINT
+    scales = torch.maximum(largest_sum / _SUM_LIMIT, points.abs().amax(2) / _WEIGHT_LIMIT).clamp(min=1e-30)
+    return (points / scales[..., None]).round().to(torch.int16), scales
 
 
 @lru_cache(64)

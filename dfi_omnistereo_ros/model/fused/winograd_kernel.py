@@ -1,6 +1,7 @@
 """Winograd's F(4 × 4, 3 × 3). A tile's 6 × 6 cells become 36 points, at each of which the filters are one matrix.
 
-Points and their products are flat arrays of tiles × POINTS × channels.
+Points and their products are flat arrays of blocks × POINTS × _GROUP × BLOCK, so that all steps are constants.
+The points of a uint8 map are exact in int16.
 """
 
 from typing import Any
@@ -8,17 +9,20 @@ from typing import Any
 import numpy as np
 from numba.extending import register_jitable
 
-from .lanes import HALF, load_half, maximum, minimum, store
+from .lanes import maximum, minimum, store
 from .parallel import kernel
+from .products import BLOCK, as_floats, inputs_at_once, load_block, load_floats, weighted
 
 Array = np.ndarray
+Pair = tuple[int, int]
 
 TILE = 4  # cells to a side of a tile's output
 _SIDE = TILE + 2  # and of its input
 POINTS = _SIDE * _SIDE
 _GROUP = 6  # tiles whose sums stay in AVX2's registers together
-_BATCH = 2 * _GROUP  # tiles whose points stay in the cache together
-_ZEROS = np.zeros(HALF, np.float32)
+_POINT_STEP = _GROUP * BLOCK
+_BLOCK_STEP = POINTS * _POINT_STEP
+_CACHE_LINE = 64  # bytes
 
 # This and the two transforms below evaluate polynomials at 0, ±1, ±2 and infinity (Lavin and Gray, 2016).
 FILTER_TRANSFORM = np.array([[6, 0, 0], [-4, -4, -4], [-4, 4, -4], [1, 2, 4], [1, -2, 4], [0, 0, 24]]) / 24
@@ -47,12 +51,12 @@ def _from_points(a: Any, b: Any, c: Any, d: Any, e: Any, f: Any) -> Any:
 @_inlined
 def _load_six(values: Array, first: int, step: int) -> Any:
     return (
-        load_half(values, (first,)),
-        load_half(values, (first + step,)),
-        load_half(values, (first + 2 * step,)),
-        load_half(values, (first + 3 * step,)),
-        load_half(values, (first + 4 * step,)),
-        load_half(values, (first + 5 * step,)),
+        load_block(values, (first,)),
+        load_block(values, (first + step,)),
+        load_block(values, (first + 2 * step,)),
+        load_block(values, (first + 3 * step,)),
+        load_block(values, (first + 4 * step,)),
+        load_block(values, (first + 5 * step,)),
     )
 
 
@@ -63,79 +67,83 @@ def _store_all(values: Array, first: int, step: int, vectors: Any) -> None:
 
 
 @register_jitable
-def _aligned(count: int) -> Array:
+def _aligned(count: int, dtype: Any) -> Array:
     """Zeros that begin on a cache line."""
-    spare = np.zeros(count + HALF, np.float32)
-    return spare[-np.intp(spare.ctypes.data) // 4 % HALF :]
+    spare = np.zeros(count + _CACHE_LINE, dtype)
+    return spare[-np.intp(spare.ctypes.data) % _CACHE_LINE // spare.itemsize :]
+
+
+@_inlined
+def _transform_input(cells: Array, first: int, steps: Pair, scratch: Array, points: Array, first_point: int) -> None:
+    """One block of a tile's channels. `steps` lead to the next row and the next column of the flat `cells`."""
+    for column in range(_SIDE):
+        six = _load_six(cells, first + column * steps[1], steps[0])
+        _store_all(scratch, column * BLOCK, _SIDE * BLOCK, _to_points(*six))
+    for row in range(_SIDE):
+        six = _load_six(scratch, row * _SIDE * BLOCK, BLOCK)
+        _store_all(points, first_point + row * _SIDE * _POINT_STEP, _POINT_STEP, _to_points(*six))
 
 
 @register_jitable
-def _transform_input(cells: Array, steps: tuple[int, int], channels: int, scratch: Array, points: Array) -> None:
-    """`cells` is flat and begins at the tile's first one. `steps` lead to the next row and the next column."""
-    for channel in range(0, channels, HALF):
-        for column in range(_SIDE):
-            six = _load_six(cells, column * steps[1] + channel, steps[0])
-            _store_all(scratch, column * HALF, _SIDE * HALF, _to_points(*six))
-        for row in range(_SIDE):
-            six = _load_six(scratch, row * _SIDE * HALF, HALF)
-            _store_all(points, row * _SIDE * channels + channel, channels, _to_points(*six))
-
-
-@register_jitable
-def _copy_padded(x: Array, top: int, left: int, dilation: tuple[int, int], patch: Array) -> None:
+def _copy_padded(x: Array, top: int, left: int, dilation: Pair, patch: Array) -> None:
     """The cells of a tile that reaches over the map's edge."""
     height, width, channels = x.shape
+    patch.fill(0)
     for cell in range(POINTS):
         row = top + cell // _SIDE * dilation[0]
         column = left + cell % _SIDE * dilation[1]
-        inside = 0 <= row < height and 0 <= column < width
-        for channel in range(0, channels, HALF):
-            values = load_half(x, (row, column, channel)) if inside else load_half(_ZEROS, (0,))
-            store(patch, (cell * channels + channel,), values)
+        if 0 <= row < height and 0 <= column < width:
+            for channel in range(0, channels, BLOCK):
+                store(patch, (cell * channels + channel,), load_block(x, (row, column, channel)))
+
+
+@_inlined
+def _multiply(points: Array, filters: Array, point: int, output_block: int) -> Any:
+    """One point of a group of tiles → a block of sums for each tile."""
+    a = b = c = d = e = f = weighted(filters, (0, 0, 0, 0), points, (0,)) * 0
+    for block in range(filters.shape[2] // BLOCK):
+        for step in range(BLOCK // inputs_at_once(points)):
+            channel = step * inputs_at_once(points)
+            which = (point, output_block, 0, (block * BLOCK + channel) * BLOCK)
+            at = point * _POINT_STEP + block * _BLOCK_STEP + channel
+            a = a + weighted(filters, which, points, (at,))
+            b = b + weighted(filters, which, points, (at + BLOCK,))
+            c = c + weighted(filters, which, points, (at + 2 * BLOCK,))
+            d = d + weighted(filters, which, points, (at + 3 * BLOCK,))
+            e = e + weighted(filters, which, points, (at + 4 * BLOCK,))
+            f = f + weighted(filters, which, points, (at + 5 * BLOCK,))
+    return a, b, c, d, e, f
 
 
 @register_jitable
-def _multiply(points: Array, filters: Array, tiles: int, products: Array) -> None:
-    _, blocks, channels, _ = filters.shape
-    step = POINTS * channels
+def _multiply_all(points: Array, filters: Array, scales: Array, products: Array) -> None:
     for point in range(POINTS):
-        for block in range(blocks):
-            for tile in range(0, tiles, _GROUP):
-                first = tile * POINTS + point
-                a = b = c = d = e = f = load_half(_ZEROS, (0,))
-                for channel in range(channels):
-                    weights = load_half(filters, (point, block, channel, 0))
-                    at = first * channels + channel
-                    a = a + weights * points[np.uintp(at)]
-                    b = b + weights * points[np.uintp(at + step)]
-                    c = c + weights * points[np.uintp(at + 2 * step)]
-                    d = d + weights * points[np.uintp(at + 3 * step)]
-                    e = e + weights * points[np.uintp(at + 4 * step)]
-                    f = f + weights * points[np.uintp(at + 5 * step)]
-                _store_all(products, (first * blocks + block) * HALF, POINTS * blocks * HALF, (a, b, c, d, e, f))
+        for block in range(filters.shape[1]):
+            sums = _multiply(points, filters, point, block)
+            scale = load_floats(scales, (point, block * BLOCK))
+            first = block * _BLOCK_STEP + point * _POINT_STEP
+            for tile in range(_GROUP):
+                store(products, (first + tile * BLOCK,), as_floats(sums[tile]) * scale)
 
 
-@register_jitable
+@_inlined
 def _transform_output(
-    products: Array, corner: Array, dilation: tuple[int, int], bias: Array, finish: Any, scratch: Array, out: Array
+    products: Array, first_product: int, scratch: Array, finish: Any, out: Array, first: int, steps: Pair, size: Pair
 ) -> None:
-    height, width, channels = out.shape
-    adds, low, high = finish
-    top, left = corner
-    for channel in range(0, channels, HALF):
-        for column in range(_SIDE):
-            six = _load_six(products, column * channels + channel, _SIDE * channels)
-            _store_all(scratch, column * HALF, _SIDE * HALF, _from_points(*six))
-        offset = load_half(bias, (channel,))
-        for row in range(TILE):
-            results = _from_points(*_load_six(scratch, row * _SIDE * HALF, HALF))
-            for column in range(TILE):
-                at = (top + row * dilation[0], left + column * dilation[1], channel)
-                if at[0] < height and at[1] < width:
-                    result = results[column] + offset
-                    if adds:
-                        result = result + load_half(out, at)
-                    store(out, at, minimum(maximum(result, low), high))
+    """One block of a tile's channels. `size` counts the rows and columns that lie within the flat map `out`."""
+    bias, adds, low, high = finish
+    for column in range(_SIDE):
+        six = _load_six(products, first_product + column * _POINT_STEP, _SIDE * _POINT_STEP)
+        _store_all(scratch, column * BLOCK, _SIDE * BLOCK, _from_points(*six))
+    for row in range(size[0]):
+        results = _from_points(*_load_six(scratch, row * _SIDE * BLOCK, BLOCK))
+        for column in range(TILE):
+            if column < size[1]:
+                at = (first + row * steps[0] + column * steps[1],)
+                result = results[column] + bias
+                if adds:
+                    result = result + load_floats(out, at)
+                store(out, at, minimum(maximum(result, low), high))
 
 
 @kernel
@@ -144,35 +152,47 @@ def convolved(
     stop: int,
     x: Array,
     corners: Array,
-    dilation: tuple[int, int],
+    dilation: Pair,
     filters: Array,
+    scales: Array,
     bias: Array,
     finish: tuple[bool, float, float],
     out: Array,
 ) -> None:
     """Counted in tiles, whose first cells are `corners`. `finish`: whether to add `out`, and the result's bounds."""
-    height, width, channels = x.shape
+    height, width, inputs = x.shape
     outputs = len(bias)
     down, across = dilation
-    flat = x.reshape(-1)
-    points = _aligned(_BATCH * POINTS * channels)
-    products = _aligned(_BATCH * POINTS * outputs)
-    scratch = _aligned(POINTS * HALF)
-    patch = np.empty(POINTS * channels, x.dtype)
-    for first in range(start, stop, _BATCH):
-        tiles = min(_BATCH, stop - first)
+    flat_x = x.reshape(-1)
+    flat_out = out.reshape(-1)
+    points = _aligned(inputs // BLOCK * _BLOCK_STEP, filters.dtype)
+    products = _aligned(outputs // BLOCK * _BLOCK_STEP, np.float32)
+    input_scratch = _aligned(POINTS * BLOCK, filters.dtype)
+    output_scratch = _aligned(POINTS * BLOCK, np.float32)
+    patch = np.empty(POINTS * inputs, x.dtype)
+    for first_tile in range(start, stop, _GROUP):
+        tiles = min(_GROUP, stop - first_tile)
         for tile in range(tiles):
-            top = corners[first + tile, 0] - down
-            left = corners[first + tile, 1] - across
-            if 0 <= top < height - (_SIDE - 1) * down and 0 <= left < width - (_SIDE - 1) * across:
-                cells = flat[(top * width + left) * channels :]
-                steps = (down * width * channels, across * channels)
-            else:
+            top = corners[first_tile + tile, 0] - down
+            left = corners[first_tile + tile, 1] - across
+            inside = 0 <= top < height - (_SIDE - 1) * down and 0 <= left < width - (_SIDE - 1) * across
+            if not inside:
                 _copy_padded(x, top, left, dilation, patch)
-                cells = patch
-                steps = (_SIDE * channels, channels)
-            _transform_input(cells, steps, channels, scratch, points[tile * POINTS * channels :])
-        _multiply(points, filters, tiles, products)
+            for block in range(inputs // BLOCK):
+                at = block * _BLOCK_STEP + tile * BLOCK
+                if inside:
+                    first = (top * width + left) * inputs + block * BLOCK
+                    _transform_input(flat_x, first, (down * width * inputs, across * inputs), input_scratch, points, at)
+                else:
+                    _transform_input(patch, block * BLOCK, (_SIDE * inputs, inputs), input_scratch, points, at)
+        _multiply_all(points, filters, scales, products)
         for tile in range(tiles):
-            own = products[tile * POINTS * outputs :]
-            _transform_output(own, corners[first + tile], dilation, bias, finish, scratch, out)
+            top = corners[first_tile + tile, 0]
+            left = corners[first_tile + tile, 1]
+            size = (min(TILE, -((top - height) // down)), min(TILE, -((left - width) // across)))
+            steps = (down * width * outputs, across * outputs)
+            for block in range(outputs // BLOCK):
+                at = block * _BLOCK_STEP + tile * BLOCK
+                first = (top * width + left) * outputs + block * BLOCK
+                own = (load_floats(bias, (block * BLOCK,)), *finish)
+                _transform_output(products, at, output_scratch, own, flat_out, first, steps, size)

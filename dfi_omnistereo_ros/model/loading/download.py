@@ -1,21 +1,17 @@
 """Fetching the authors' checkpoint into the user's cache, once."""
 
 import logging
-import os
 import zipfile
 from pathlib import Path
 from typing import Any
 
 from ...errors import InputError, missing_extra
+from ..cache import cache_folder
 
 # The handle names one archived version. We know no hash of it, so loading checks every tensor's name and shape.
 URL = "https://tudatalib.ulb.tu-darmstadt.de/bitstream/handle/tudatalib/4557/dfi_omnistereo_helvipad.pth"
 LICENCE = "The helvipad weights contain Depth Anything V2 Base, which is CC BY-NC 4.0: for non-commercial use only."
 _TIMEOUT_SECONDS = (3, 30)  # to connect, and between two pieces
-
-
-def cache_folder() -> Path:
-    return Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "dfi_omnistereo_ros"
 
 
 def fetch_helvipad(url: str = URL) -> Path:

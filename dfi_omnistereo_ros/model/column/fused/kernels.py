@@ -1,10 +1,9 @@
 """The steps between the column network's own convolutions."""
 
 import numpy as np
-from numba import float32
 
 from ...config import CELL
-from ...fused.kernels import FIRST_LEVEL, PADDED_LEVELS, Array, lanes_from, looked_up
+from ...fused.kernels import FIRST_LEVEL, PADDED_LEVELS, Array, lanes_from, load_pixels, looked_up, store_pixels
 from ...fused.lanes import LANES, load, sigmoid, store, tanh
 from ...fused.parallel import kernel
 from ...upsampling import PIXELS
@@ -54,24 +53,15 @@ def evidence(
 
 
 @kernel
-def upsampled(start: int, stop: int, outputs: Array, disparity: Array, too_near: Array, out: Array) -> None:
-    """As `Upsampling`. `disparity` has a border of one cell. `out` is 3 × H × W: disparity, confidence, too_near."""
-    width = too_near.shape[1]
-    shares = np.empty((width, 2 * PIXELS), np.float32)
+def upsampled(start: int, stop: int, outputs: Array, extremes: Array, pixels: Array, confidence: Array) -> None:
+    """As `Upsampling`. `extremes` hold each cell's disparity, and the nearest and the farthest one around it."""
+    values = np.empty(PIXELS, np.float32)
     for row in range(start, stop):
-        for column in range(width):
-            store(shares, (column, 0), sigmoid(load(outputs, (row, column, 0))))
-        for column in range(width):
-            own = nearest = farthest = disparity[row + 1, column + 1]
-            for index in range(9):
-                nearest = max(nearest, disparity[row + index // 3, column + index % 3])
-                farthest = min(farthest, disparity[row + index // 3, column + index % 3])
-            for pixel in range(PIXELS):
-                y = np.uintp(row * CELL + pixel // CELL)
-                x = np.uintp(column * CELL + pixel % CELL)
-                cells = (
-                    own + shares[column, pixel] * (nearest - own) + shares[column, PIXELS + pixel] * (farthest - own)
-                )
-                out[0, y, x] = cells * float32(CELL) + outputs[row, column, 2 * PIXELS + pixel] * float32(0.25)
-                out[1, y, x] = outputs[row, column, 3 * PIXELS + pixel]
-                out[2, y, x] = too_near[row, column]
+        for column in range(outputs.shape[1]):
+            own = extremes[row, column, 0]
+            nearer = sigmoid(load_pixels(outputs, (row, column, 0))) * (extremes[row, column, 1] - own)
+            farther = sigmoid(load_pixels(outputs, (row, column, PIXELS))) * (extremes[row, column, 2] - own)
+            offset = load_pixels(outputs, (row, column, 2 * PIXELS))
+            store(values, (0,), (nearer + farther + own) * CELL + offset * 0.25)
+            store_pixels(pixels, row, column, values, (0,))
+            store_pixels(confidence, row, column, outputs, (row, column, 3 * PIXELS))

@@ -8,12 +8,13 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from ...config import LEVELS
+from ...config import CELL, LEVELS
 from ...fused.convolution import FLOATS, Coding, convolution, rescaled
 from ...fused.features import PIXEL_VALUES, FusedStem, FusedVolume, peak, with_border
 from ...fused.lanes import LANES
 from ...fused.maps import cells, new_map
 from ...fused.photometric import FusedResiduals
+from ...fused.upsampling import upsampled_in_strips
 from ...onednn import Geometry
 from ...prediction import Prediction
 from ...volume import TAPS
@@ -48,6 +49,12 @@ class RowUpsampling(nn.Module):
         _, channels, height, width = x.shape
         rows = cv2.resize(cells(x).reshape(height, -1), None, fx=1, fy=self._factor)
         return torch.from_numpy(rows).view(1, -1, width, channels).permute(0, 3, 1, 2)
+
+
+def _extremes(disparity: np.ndarray) -> np.ndarray:
+    """h × w × 3: each cell's disparity, and the nearest and the farthest one around it."""
+    around = np.ones((3, 3), np.uint8)
+    return cv2.merge([disparity, cv2.dilate(disparity, around), cv2.erode(disparity, around)])
 
 
 class FusedPass:
@@ -109,11 +116,11 @@ class FusedPass:
             disparity += cells(self._changes[index](result))[0, ..., 0] * CHANGE_UNIT
             hidden = hidden if repeats else result
 
-        del edges, similarity, residuals  # what follows is the largest of all
-        maps = torch.empty(3, 1, *images.shape[2:])
-        outputs = cells(self._upsampling[index](hidden))[0]
-        kernels.upsampled(len(disparity), outputs, with_border(disparity), too_near, maps[:, 0].numpy())
-        return Prediction(*maps)
+        pixels, confidence = upsampled_in_strips(
+            kernels.upsampled, self._upsampling[index], hidden, _extremes(disparity)
+        )
+        too_near = cv2.resize(too_near, None, fx=CELL, fy=CELL, interpolation=cv2.INTER_NEAREST)
+        return Prediction(pixels, confidence, torch.from_numpy(too_near)[None])
 
     def _aggregate(self, features: Tensor, elevation: Tensor, priors: list[Tensor]) -> tuple[Tensor, Tensor]:
         similarity = self._volume(features)

@@ -5,7 +5,7 @@ from numba import float32
 from numba.extending import register_jitable
 
 from ...config import CELL, LEVELS
-from ...fused.kernels import FIRST_LEVEL, PADDED_LEVELS, Array, lanes_from, looked_up
+from ...fused.kernels import FIRST_LEVEL, PADDED_LEVELS, Array, lanes_from, load_pixels, looked_up, store_pixels
 from ...fused.lanes import LANES, exp, load, maximum, minimum, store, tanh
 from ...fused.parallel import kernel
 from ...photometric import CUES
@@ -123,32 +123,19 @@ def updated(start: int, stop: int, state: Array, gates: Array, candidate: Array)
 def upsampled(start: int, stop: int, mask: Array, disparity: Array, pixels: Array, confidence: Array) -> None:
     """Convex upsampling. `disparity` has a border of one cell.
 
-    `mask` holds the NEIGHBOURS' logits less the centre's, and then the confidence. One vector holds two neighbours.
+    `mask` holds the NEIGHBOURS' logits less the centre's, and then the confidence.
     """
-    width = mask.shape[1]
-    is_first = lanes_from(0, PIXELS)
-    sums = np.empty((width, 3, LANES), np.float32)
+    values = np.empty(PIXELS, np.float32)
     for row in range(start, stop):
-        for column in range(width):
+        for column in range(mask.shape[1]):
             own = disparity[row + 1, column + 1]
-            weights = blend = is_first * 0
-            for pair in range(len(NEIGHBOURS) // 2):
-                one = NEIGHBOURS[2 * pair]
-                other = NEIGHBOURS[2 * pair + 1]
-                first = disparity[row + one // 3, column + one % 3] - own
-                second = disparity[row + other // 3, column + other % 3] - own
-                weight = exp(load(mask, (row, column, pair * LANES)))
+            blend = load_pixels(mask, (row, column, 0)) * 0
+            weights = blend + 1
+            for index in range(len(NEIGHBOURS)):
+                neighbour = NEIGHBOURS[index]
+                weight = exp(load_pixels(mask, (row, column, index * PIXELS)))
                 weights = weights + weight
-                blend = blend + weight * (is_first * (first - second) + second)
-            store(sums, (column, 0, 0), weights)
-            store(sums, (column, 1, 0), blend)
-            store(sums, (column, 2, 0), load(mask, (row, column, mask.shape[2] - LANES)))
-        for column in range(width):
-            own = disparity[row + 1, column + 1]
-            for pixel in range(PIXELS):
-                y = np.uintp(row * CELL + pixel // CELL)
-                x = np.uintp(column * CELL + pixel % CELL)
-                all_weights = float32(1) + sums[column, 0, pixel] + sums[column, 0, PIXELS + pixel]
-                step = (sums[column, 1, pixel] + sums[column, 1, PIXELS + pixel]) / all_weights
-                pixels[y, x] = (own + step) * float32(CELL)
-                confidence[y, x] = sums[column, 2, PIXELS + pixel]
+                blend = blend + weight * (disparity[row + neighbour // 3, column + neighbour % 3] - own)
+            store(values, (0,), (blend / weights + own) * CELL)
+            store_pixels(pixels, row, column, values, (0,))
+            store_pixels(confidence, row, column, mask, (row, column, len(NEIGHBOURS) * PIXELS))

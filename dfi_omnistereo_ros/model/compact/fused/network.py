@@ -2,15 +2,14 @@
 
 from typing import Any
 
-import numpy as np
 import torch
 from torch import Tensor
 
 from ...config import CELL
 from ...fused.convolution import FLOATS
 from ...fused.features import FusedStem, FusedVolume, peak, with_border
-from ...fused.maps import cells
 from ...fused.photometric import FusedResiduals
+from ...fused.upsampling import upsampled_in_strips
 from ...layers import doubled
 from ...onednn import FloatConvolution, Geometry
 from ...prediction import Prediction
@@ -18,8 +17,6 @@ from ...upsampling import PIXELS
 from . import kernels
 from .layers import fused, fused_convolution
 from .update import FusedUpdate, concatenated
-
-_STRIP_ROWS = 16  # of cells; the whole upsampling mask would not stay in the cache
 
 
 class FusedPass:
@@ -62,21 +59,13 @@ class FusedPass:
                 state = hidden
             hidden, change, confidence = self._update(state, disparity, confidence, [similarity, scores], residuals)
             disparity = (disparity + change).clip(*self._limits)
-        return self._upsampled(self._mask_state.onto(guide, hidden), disparity)
+        state = self._mask_state.onto(guide, hidden)
+        return Prediction(*upsampled_in_strips(kernels.upsampled, self._mask, state, with_border(disparity)))
 
     def _aggregate(self, inputs: Tensor, priors: list[Tensor]) -> Tensor:
         aggregation = self._aggregation
         eighth = aggregation.coarse_maps(inputs, priors)[0]
         return aggregation.up[0](aggregation.lateral.convolution.onto(doubled(aggregation.narrow[0](eighth)), inputs))
-
-    def _upsampled(self, x: Tensor, disparity: np.ndarray) -> Prediction:
-        maps = torch.empty(2, 1, *(side * CELL for side in disparity.shape))
-        bordered = with_border(disparity)
-        for first in range(0, len(disparity), _STRIP_ROWS):
-            mask = cells(self._mask(x[:, :, first : first + _STRIP_ROWS]))[0]
-            pixels, confidence = maps[:, 0, first * CELL :].numpy()
-            kernels.upsampled(len(mask), mask, bordered[first:], pixels, confidence)
-        return Prediction(*maps)
 
 
 def _mask_convolution(mask: Any, dtype: torch.dtype) -> FloatConvolution:
