@@ -8,7 +8,7 @@ import numpy as np
 from scipy.optimize import least_squares
 from scipy.spatial.transform import Rotation
 
-from ..geometry.alignment import UP, Alignment, Matches, pooled
+from ..geometry.alignment import UP, Alignment, Matches, pooled, rotation_matrix
 from ..geometry.lens import BACK, FRONT, Lens, project, side_of, unproject
 from ..geometry.rig import Camera, Rig
 from .seams import Seam
@@ -24,6 +24,7 @@ _PAIR_STEP = np.radians([5, 5, 5, 10, 10])  # how far one fit may move a pair's 
 _SEAM_STD = np.radians(0.3)  # the two lenses stand a centimetre or two apart, so near things do not join up
 _STEP = 1e-3  # radians
 _MAX_EVALUATIONS = 12
+_LEAST_GAIN = 1e-3  # share of the cost, below which a step ends the fit
 
 
 class _Evaluation(NamedTuple):
@@ -89,12 +90,13 @@ def _changed(lens: Lens, change: np.ndarray) -> Lens:
 def _moved(pose: Alignment, parameters: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The rotation matrix and the baseline."""
     change = parameters * _PAIR_STEP
-    return Rotation.from_rotvec(change[:3]).as_matrix() @ pose.matrix, np.append(pose.slope + change[3:], 1)
+    return rotation_matrix(change[:3]) @ pose.matrix, np.append(pose.slope + change[3:], 1)
 
 
 def _epipolar_errors(matches: Matches, rotation: np.ndarray, baseline: np.ndarray) -> np.ndarray:
-    normal = np.cross(baseline, matches.bottom)
-    return (matches.top @ rotation.T * normal).sum(1) / np.linalg.norm(normal, axis=1)
+    x, y, z = baseline
+    normal = matches.bottom @ np.array([[0, z, -y], [-z, 0, x], [y, -x, 0]])  # a cross product, at a tenth of the time
+    return np.vecdot(matches.top @ rotation.T, normal) / np.sqrt(np.vecdot(normal, normal))
 
 
 def _robust(errors: np.ndarray) -> np.ndarray:
@@ -128,7 +130,8 @@ def fit_lenses(
         return np.concatenate([_robust(errors / scale), _robust(seam_errors), *unlikeness, parameters])
 
     start = np.r_[top.start, bottom.start, np.zeros(5 * len(pairs))]
-    of_top, of_bottom, of_pairs = np.split(least_squares(residuals, start, max_nfev=_MAX_EVALUATIONS).x, ends)
+    best = least_squares(residuals, start, ftol=_LEAST_GAIN, max_nfev=_MAX_EVALUATIONS).x
+    of_top, of_bottom, of_pairs = np.split(best, ends)
     moved = map(_moved, poses, of_pairs.reshape(-1, 5))
     poses = [Alignment.from_rotation(Rotation.from_matrix(rotation), baseline) for rotation, baseline in moved]
     return replace(current, top=top.camera(of_top), bottom=bottom.camera(of_bottom)), poses

@@ -13,8 +13,8 @@ from .pair_pose import PairPoseFinder
 _MAX_DISAGREEMENT_DEG = 0.5
 
 
-def pooled_alignment(rig: Rig, pairs: Iterable[Images]) -> Alignment:
-    """Pairs that show a fault are passed over; if all do, the last one's is raised."""
+def pooled_alignment(rig: Rig, pairs: Iterable[Images]) -> Alignment | None:
+    """None unless most pairs agree. Those that show a fault are passed over; if all do, the last one's is raised."""
     finder = PairPoseFinder(rig)
     fits: list[Fit] = []
     fault: InputError = InputError("there is no readable pair to calibrate from")
@@ -28,8 +28,6 @@ def pooled_alignment(rig: Rig, pairs: Iterable[Images]) -> Alignment:
     groups = ([b for b in fits if a.alignment.degrees_from(b.alignment) < _MAX_DISAGREEMENT_DEG] for a in fits)
     agreeing = max(groups, key=len)
     if 2 * len(agreeing) <= len(fits):
-        raise RigError(
-            "the pairs disagree about the alignment: a camera moved, or the rig turned between the two exposures"
-        )
+        return None
     matches = pooled(fit.inliers for fit in agreeing)
     return simplest_fit(matches, agreeing[0].alignment, agreeing[0].scale, len(agreeing)).alignment

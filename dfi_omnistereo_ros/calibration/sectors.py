@@ -9,7 +9,7 @@ from ..geometry.sphere import Grid
 
 SECTORS = Grid(6, 24, (-60.0, 60.0))  # 20° high and 15° wide
 _MIN_MATCHES = 8
-_PERCENTILE = 35
+_PERCENTILE = 30
 _MAX_ERROR_PX = 1.5  # a network matches along a column, and copes with about this much across it
 _LEAST_LIMIT_DEG = 0.3
 
@@ -20,17 +20,17 @@ class SectorErrors(NamedTuple):
 
     @property
     def faulty(self) -> np.ndarray:
-        return self.error_deg > self.limit_deg
-
-    def keep_on(self, grid: Grid) -> np.ndarray:
-        """False at the pixels of `grid` that lie in a faulty sector."""
-        rows, columns = (np.round(position).astype(int) for position in SECTORS.pixel(grid.rays()))
-        return ~self.faulty[rows.clip(0, SECTORS.height - 1), columns % SECTORS.width]
+        """A sector with too few matches counts as the nearest above or below it with enough: seams run upright."""
+        rows = np.arange(SECTORS.height)
+        distances = np.abs(rows[:, None] - rows)[..., None] + np.where(np.isnan(self.error_deg), np.inf, 0)
+        return np.take_along_axis(self.error_deg, distances.argmin(1), 0) > self.limit_deg
 
 
 def _shared_error(errors: np.ndarray) -> float:
-    """The size that most of the errors reach. Wrong matches, as on a repeating pattern, seldom are so many."""
-    return float(np.percentile(np.abs(errors), _PERCENTILE)) if len(errors) >= _MIN_MATCHES else np.nan
+    """The size that most of the errors reach, all to one side. Wrong matches scatter to both."""
+    if len(errors) < _MIN_MATCHES:
+        return np.nan
+    return float(np.percentile(errors * np.sign(np.median(errors)), _PERCENTILE).clip(0))
 
 
 def sector_errors(rays: np.ndarray, errors: np.ndarray, width: int) -> SectorErrors:

@@ -19,6 +19,7 @@ from .options import (
 )
 
 if TYPE_CHECKING:
+    from ..geometry.rig import Rig
     from ..tools.calibration.sources import Source
 
 _SETTINGS = ("baseline", "rig", "elevation_deg", "mask", "model", "device", "resolution", *BAG_OPTIONS)
@@ -41,13 +42,13 @@ def configure(parser: ArgumentParser) -> None:
     add_settings(parser, Settings, _SETTINGS)
 
 
-def _source(args: Namespace) -> "Source":
+def _source(args: Namespace, rig: "Rig") -> "Source":
     from ..bags.replay import Replay
     from ..tools.calibration.sources import ImageFiles, Recorded
 
     if len(args.inputs) > 1 and not any(map(is_video, args.inputs)):
         refuse_options(args, (*BAG_OPTIONS, *VIDEO_OPTIONS), "images")
-        return ImageFiles(args.inputs)
+        return ImageFiles(args.inputs, rig)
     replay = open_replay(args.inputs, args)
     return Recorded(lambda: Replay(replay.recording, replay.settings, *replay.cameras))
 
@@ -69,7 +70,7 @@ def run(args: Namespace) -> None:
         args.baseline = round(chain.baseline, 4)
     settings = settings_of(args)
     rig = make_rig(settings)
-    source = _source(args)
+    source = _source(args, rig)
 
     from ..images import write_image
     from ..tools.calibration.page import alignment_picture, page
@@ -79,7 +80,7 @@ def run(args: Namespace) -> None:
     with into_folder(path.parent) as folder:
         findings = calibrate(rig, source, settings, chain, folder / mask_path.name)
         verdict = verdict_on(findings, args.true_height)
-        rig = verdict.rig if findings.mask is None else replace(verdict.rig, mask=str(mask_path))
+        rig = replace(verdict.rig, mask=str(mask_path)) if findings.has_new_mask else verdict.rig
         (folder / path.name).write_text(rig.to_yaml(path.parent, verdict.text()), encoding="utf-8")
         (folder / page_path.name).write_text(page(findings, verdict, path.name), "utf-8", "replace")
         write_image(folder / picture_path.name, alignment_picture(findings))

@@ -90,13 +90,14 @@ def is_recording(path: str | Path) -> bool:
 def open_replay(paths: Sequence[str], args: Namespace) -> "Replay":
     """`paths` is one bag, or the top and the bottom camera's video."""
     from ..depth.configuration import make_rig
+    from ..images import SUFFIXES
 
     settings = settings_of(args)
     rig = make_rig(settings)  # a bad rig is refused before the slow imports
     videos = list(map(is_video, paths))
-    if videos == [True]:
+    if videos == [True] or (len(paths) == 1 and Path(paths[0]).suffix.lower() in SUFFIXES):
         raise InputError(
-            f"{paths[0]} is one video, and each camera needs its own: give TOP BOTTOM."
+            f"{paths[0]} is one file, and each camera needs its own: give TOP BOTTOM."
             " If it holds both views, split it into two files"
         )
     if videos not in ([False], [True, True]):

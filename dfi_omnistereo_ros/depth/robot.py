@@ -24,7 +24,7 @@ _MAX_REACH = 1.5  # metres from the mast, horizontally
 _ABOVE_FLOOR = 0.1  # metres
 _HORIZON_DEG = -10.0  # above this, what stays put without a known range may be the sky
 _MIN_AREA = 40  # pixels
-_MARGIN = 2  # pixels, for vibration
+_MARGIN = 4  # pixels: the moving world blurs into the outline by two, and the robot vibrates
 _WATCHED_VIEWS = 10
 _NOTICEABLE = 0.02  # share of the picture
 

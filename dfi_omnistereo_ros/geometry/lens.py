@@ -1,6 +1,7 @@
 """One fisheye lens of a dual fisheye camera: where a direction falls in the image, and back."""
 
 from dataclasses import dataclass, replace
+from functools import lru_cache
 
 import numpy as np
 from scipy.spatial.transform import Rotation
@@ -12,6 +13,11 @@ FRONT = 0
 BACK = 1
 _FACING = (np.eye(3), np.diag([-1.0, -1.0, 1.0]))  # each lens's nominal axes in the camera's frame
 _TABLE = np.linspace(0, 1.1, 2048)  # angles from the axis, as shares of the angle at the circle's edge
+
+
+@lru_cache(32)  # a fit asks for the same few again and again
+def _turn(*angles_deg: float) -> np.ndarray:
+    return Rotation.from_euler("xyz", angles_deg, degrees=True).as_matrix()
 
 
 @dataclass(frozen=True)
@@ -47,8 +53,7 @@ class Lens:
 
     def axes(self, side: int) -> np.ndarray:
         """Columns: the lens's forward, the image's left and the image's up, in the camera's frame."""
-        turn = Rotation.from_euler("xyz", (-self.roll_deg, self.pitch_deg, self.yaw_deg), degrees=True)
-        return _FACING[side] @ turn.as_matrix()
+        return _FACING[side] @ _turn(-self.roll_deg, self.pitch_deg, self.yaw_deg)
 
     def project(self, rays: np.ndarray, side: int) -> np.ndarray:
         """… × 3 directions in the camera's frame → … × 2 (column, row). `side` is FRONT or BACK."""
@@ -60,8 +65,9 @@ class Lens:
 
     def unproject(self, pixels: np.ndarray, side: int) -> np.ndarray:
         """… × 2 (column, row) → … × 3 unit directions in the camera's frame."""
-        left, up = np.moveaxis((self.centre - pixels) / (self.radius, self.radius * self.aspect), -1, 0)
-        radii = np.hypot(left, up)
+        left = (self.centre[0] - pixels[..., 0]) / self.radius
+        up = (self.centre[1] - pixels[..., 1]) / (self.radius * self.aspect)
+        radii = np.sqrt(left * left + up * up)
         share = np.interp(radii, np.maximum.accumulate(self._radii(_TABLE)), _TABLE)
         angle = share * np.radians(self.fov_deg / 2)
         scale = np.sin(angle) / (radii + 1e-12)
@@ -94,5 +100,6 @@ def unproject(lenses: Lenses, pixels: np.ndarray, sides: np.ndarray) -> np.ndarr
     """N × 2 (column, row), each in the circle `sides` → N × 3 unit directions."""
     rays = np.empty((len(pixels), 3))
     for side, lens in enumerate(lenses):
-        rays[sides == side] = lens.unproject(pixels[sides == side], side)
+        chosen = np.flatnonzero(sides == side)
+        rays[chosen] = lens.unproject(pixels.take(chosen, axis=0), side)
     return rays

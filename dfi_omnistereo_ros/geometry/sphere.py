@@ -45,6 +45,11 @@ class Grid:
         row = (self.band_deg[1] - np.degrees(elevation)) / self.row_deg - 0.5
         return row, (np.pi - azimuth) * (self.width / (2 * np.pi)) - 0.5
 
+    def nearest(self, values: np.ndarray, rays: np.ndarray) -> np.ndarray:
+        """Of H × W values, those of the pixels nearest to … × 3 directions."""
+        rows, columns = (np.round(position).astype(int) for position in self.pixel(rays))
+        return values[rows.clip(0, self.height - 1), columns % self.width]
+
 
 def direction(elevation: np.ndarray, azimuth: np.ndarray) -> np.ndarray:
     flat = np.cos(elevation)

@@ -29,9 +29,9 @@ th { text-align: left; vertical-align: top; padding-right: 1.5em; white-space: n
 
 def alignment_picture(findings: Findings) -> np.ndarray:
     """Before above after. The top view is red and the bottom one cyan: once aligned, fringes lie above and below."""
-    views = views_of(findings.rig, *findings.pair)
+    views = views_of(findings.rig, *findings.sample.pair)
     halves = []
-    for alignment in (Alignment(), Alignment.of(findings.rig) or Alignment()):
+    for alignment in (Alignment(), findings.sample.pose):
         _, top, bottom = PairPoseFinder(findings.rig).greys(views, alignment, _WIDTH)
         halves.append(np.dstack([top, bottom, bottom]))
     return np.vstack(halves)
@@ -52,14 +52,15 @@ def _image(rgb: np.ndarray, description: str) -> str:
 
 
 def _sector_table(sectors: SectorErrors) -> str:
-    def cell(error: float) -> str:
-        kind = "faulty" if error > sectors.limit_deg else "good"
-        return "<td></td>" if np.isnan(error) else f'<td class="{kind}">{error:.2f}</td>'
+    def cell(error: float, is_faulty: bool) -> str:
+        if np.isnan(error):
+            return '<td class="faulty"></td>' if is_faulty else "<td></td>"
+        return f'<td class="{"faulty" if is_faulty else "good"}">{error:.2f}</td>'
 
     azimuths = "".join(f"<th>{angle:+.0f}°</th>" for angle in np.degrees(SECTORS.azimuth(range(SECTORS.width))))
     rows = (
-        f"<tr><th>{np.degrees(SECTORS.elevation(row)):+.0f}°</th>{''.join(map(cell, errors))}</tr>"
-        for row, errors in enumerate(sectors.error_deg)
+        f"<tr><th>{np.degrees(SECTORS.elevation(row)):+.0f}°</th>{''.join(map(cell, *cells))}</tr>"
+        for row, cells in enumerate(zip(sectors.error_deg, sectors.faulty, strict=True))
     )
     return f'<table class="sectors"><tr><th></th>{azimuths}</tr>{"".join(rows)}</table>'
 
@@ -78,7 +79,7 @@ def page(findings: Findings, verdict: Verdict, name: str) -> str:
 <h2>Error by direction</h2>
 <p>The epipolar error in degrees that most matches reach, by azimuth and elevation.
 Sectors above {findings.sectors.limit_deg:.2f}° are
-masked. An empty one had too few matches to judge.</p>
+masked. An empty one had too few matches, and goes by its neighbours above and below.</p>
 {_sector_table(findings.sectors)}
 <h2>Alignment</h2>
 <p>Before and after. The top view is red and the bottom one cyan. Once they are aligned, the coloured fringes lie

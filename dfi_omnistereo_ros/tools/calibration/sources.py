@@ -1,8 +1,11 @@
 """Where calibration gets its pairs: image files, or a recording."""
 
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from itertools import batched
 from typing import NamedTuple, Protocol
 
+import cv2
 import numpy as np
 
 from ...bags.replay import Replay
@@ -11,6 +14,7 @@ from ...depth.estimator import DepthEstimator
 from ...errors import InputError
 from ...files import PathLike
 from ...geometry.alignment import Alignment
+from ...geometry.panoramas import least_width
 from ...geometry.rig import Rig
 from ...images import read_image
 from ...messages.pairing import Pair
@@ -40,12 +44,12 @@ class Source(Protocol):
 
 
 class ImageFiles:
-    def __init__(self, paths: Sequence[PathLike]):
+    def __init__(self, paths: Sequence[PathLike], rig: Rig):
         if len(paths) % 2:
             raise InputError(f"images come in pairs, top then bottom, and {len(paths)} were given")
         if len(paths) > 2 * MAX_IMAGE_PAIRS:
             raise InputError(f"{len(paths) // 2} pairs of images are past the limit of {MAX_IMAGE_PAIRS}")
-        self._pairs = list(zip(map(read_image, paths[::2]), map(read_image, paths[1::2]), strict=True))
+        self._pairs = [_reduced((read_image(top), read_image(bottom)), rig) for top, bottom in batched(paths, 2)]
 
     def first_pairs(self, rig: Rig) -> list[Images]:
         return spread(self._pairs, 2 * _FIRST_PAIRS)
@@ -60,59 +64,67 @@ class Recorded:
         self._start = start
 
     def first_pairs(self, rig: Rig) -> list[Images]:
-        sampler = _Sampler(_FIRST_PAIRS)
+        sampler = _Sampler(_FIRST_PAIRS, rig)
         for pair in _pairs_within(self._start(), _FIRST_SECONDS):
-            sampler.add(pair)
-        return sampler.images(rig)
+            with sampler.noting_faults():
+                sampler.add(pair)
+        return sampler.chosen()
 
     def follow(self, estimator: DepthEstimator) -> Drive:
         replay = self._start()
         processor = replay.processor
         processor.estimator = estimator
-        sampler = _Sampler(_SAMPLES)
-        fault = None
+        sampler = _Sampler(_SAMPLES, estimator.rig)
         for pair in _pairs_within(replay, SECONDS):
-            try:
-                processor.inspect(pair)
-                sampler.add(pair)
-            except InputError as error:
-                fault = error
-        if fault and not sampler.pairs:
-            raise fault
-        return Drive(
-            sampler.images(estimator.rig), estimator.aligner.alignment, processor.delay, processor.clock_offset
-        )
+            with sampler.noting_faults():
+                images = images_of(pair, estimator.rig)
+                processor.inspect(pair, images)
+                sampler.add(pair, images)
+        return Drive(sampler.chosen(), estimator.aligner.alignment, processor.delay, processor.clock_offset)
 
 
 class _Sampler:
     """An even choice from a sequence of unknown length, of which at most twice as many are ever held."""
 
-    def __init__(self, count: int):
-        self.pairs: list[Pair] = []
+    def __init__(self, count: int, rig: Rig):
         self._count = count
+        self._rig = rig
+        self._held: list[Images] = []
         self._seen = 0
         self._stride = 1
+        self._fault = InputError("the recording has no pair")
 
-    def add(self, pair: Pair) -> None:
+    @contextmanager
+    def noting_faults(self) -> Iterator[None]:
+        """A fault costs one pair. If all have one, `chosen` raises the last."""
+        try:
+            yield
+        except InputError as error:
+            self._fault = error
+
+    def add(self, pair: Pair, images: Images | None = None) -> None:
+        """`images` are the pair's, if they have been decoded."""
         if self._seen % self._stride == 0:
-            self.pairs.append(pair)
+            self._held.append(_reduced(images or images_of(pair, self._rig), self._rig))
         self._seen += 1
-        if len(self.pairs) == 2 * self._count:
-            del self.pairs[1::2]
+        if len(self._held) == 2 * self._count:
+            del self._held[1::2]
             self._stride *= 2
 
-    def images(self, rig: Rig) -> list[Images]:
-        """Those that can be decoded."""
-        decoded = []
-        faults = []
-        for pair in spread(self.pairs, self._count):
-            try:
-                decoded.append(images_of(pair, rig))
-            except InputError as error:
-                faults.append(error)
-        if not decoded:
-            raise faults[0]
-        return decoded
+    def chosen(self) -> list[Images]:
+        if not self._held:
+            raise self._fault
+        return spread(self._held, self._count)
+
+
+def _reduced(pair: Images, rig: Rig) -> Images:
+    """No wider than the rig has use for: two dozen pairs of 5.7K images would take gigabytes."""
+
+    def reduced(image: np.ndarray) -> np.ndarray:
+        factor = (least_width(rig) or image.shape[1]) / image.shape[1]
+        return cv2.resize(image, None, fx=factor, fy=factor, interpolation=cv2.INTER_AREA) if factor < 1 else image
+
+    return reduced(pair[0]), reduced(pair[1])
 
 
 def _pairs_within(replay: Replay, seconds: float) -> Iterator[Pair]:

@@ -16,6 +16,7 @@ _STD_PER_MEDIAN = 1.48
 _MAX_CORRECTION = 1.25  # of the baseline. Past it, what was taken for the floor is likelier to be something else
 _BRIGHTER_BELOW = 1.1
 _LOW_COVERAGE = 0.5
+_LARGE_LEAN_DEG = 2.0
 _LARGE_DELAY = 0.1  # seconds
 
 
@@ -33,6 +34,7 @@ def verdict_on(findings: Findings, true_height: float | None) -> Verdict:
     verdict = Verdict(findings.rig, {}, [])
     _cameras(findings, verdict)
     _alignment(findings, verdict)
+    _errors(findings, verdict)
     _robot(findings, verdict)
     _delay(findings, verdict)
     verdict = verdict._replace(rig=replace(findings.rig, baseline=_scale(findings, true_height, verdict)))
@@ -66,11 +68,23 @@ def _cameras(findings: Findings, verdict: Verdict) -> None:
 
 def _alignment(findings: Findings, verdict: Verdict) -> None:
     alignment = Alignment.of(findings.rig)
-    assert alignment
+    if alignment is None:
+        verdict.facts["Alignment"] = "not stored, as the pairs disagree about it; it is found anew at each start"
+        verdict.advice.append("A camera moved between the pairs, or the rig was turning. Tighten the mount.")
+        return
     verdict.facts["Alignment"] = (
         f"tilt {alignment.tilt_deg:.2f}°, yaw {alignment.rotation_deg[2]:.2f}°,"
         f" baseline {alignment.lean_deg:.2f}° off the vertical"
     )
+    was_at_rest = findings.drive.alignment is not None and findings.robot_share is None
+    if alignment.lean_deg > _LARGE_LEAN_DEG and findings.drive.delay is None and not was_at_rest:
+        verdict.advice.append(
+            "If the rig was moving when these pairs were taken, that lean may be its motion between the two"
+            " exposures. Calibrate from a recording that starts at rest."
+        )
+
+
+def _errors(findings: Findings, verdict: Verdict) -> None:
     verdict.facts["Median epipolar error"] = (
         f"{findings.error_before_deg:.3f}° before, {findings.error_deg:.3f}° after ({findings.matches} matches)"
     )
@@ -105,9 +119,10 @@ def _delay(findings: Findings, verdict: Verdict) -> None:
     delay = findings.drive.delay
     fact = "unknown; it shows in a recording in which the robot starts, stops or turns"
     if delay is not None:
-        fact = f"the top camera's stamps lag by {delay * 1e3:+.0f} ms more than the bottom one's"
+        late, other = ("top", "bottom") if delay > 0 else ("bottom", "top")
+        fact = f"the {late} camera's stamps lag by {abs(delay) * 1e3:.0f} ms more than the {other} one's"
     if findings.drive.clock_offset:
-        fact += f"; its clock is {findings.drive.clock_offset:+.2f} s ahead"
+        fact += f"; the top camera's clock is {findings.drive.clock_offset:+.2f} s ahead"
     verdict.facts["Delay"] = fact
     if delay is not None and abs(delay) > _LARGE_DELAY:
         name = "top_delay" if delay > 0 else "bottom_delay"
