@@ -14,11 +14,11 @@ from ..geometry.rig import Camera, Rig
 from .seams import Seam
 
 # How far each parameter is expected to lie from the first guess: the centre's column and row and the radius, all in
-# radii; k1 and k2; and roll, pitch and yaw in degrees.
-_LENS_PRIOR = np.array([0.03, 0.03, 0.05, 0.08, 0.02, 1.5, 1.5, 1.5])
-_TWIN_PRIOR = np.array([0.005, 0.005, 0.003])  # between a camera's two lenses: radius, k1 and k2
-_SHAPE = slice(2, 5)
-_POSE = slice(5, 8)
+# radii; k1 and k2; the aspect; and roll, pitch and yaw in degrees.
+_LENS_PRIOR = np.array([0.03, 0.03, 0.05, 0.08, 0.02, 0.01, 1.5, 1.5, 1.5])
+_TWIN_PRIOR = np.array([0.005, 0.005, 0.003, 0.002])  # between a camera's two lenses: radius, k1, k2, aspect
+_SHAPE = slice(2, 6)
+_POSE = slice(6, 9)
 MAX_DISTORTION = np.array([0.25, 0.15])  # within these no lens folds its image over
 _PAIR_STEP = np.radians([5, 5, 5, 10, 10])  # how far one fit may move a pair's rotation and its baseline's slope
 _SEAM_STD = np.radians(0.3)  # the two lenses stand a centimetre or two apart, so near things do not join up
@@ -71,20 +71,24 @@ class _CameraModel:
         return _Evaluation(rays * self._upright, magnification, gaps.ravel(), unlike / _TWIN_PRIOR)
 
 
+def _values(lens: Lens) -> np.ndarray:
+    pose = (lens.roll_deg, lens.pitch_deg, lens.yaw_deg)
+    return np.array([*lens.centre, lens.radius, *lens.distortion, lens.aspect, *pose])
+
+
+def _units(lens: Lens) -> np.ndarray:
+    return np.array([lens.radius] * 3 + [1] * 6)
+
+
 def _change(before: Lens, after: Lens) -> np.ndarray:
     """In the order of `_LENS_PRIOR`."""
-    first, second = (
-        np.array([*lens.centre, lens.radius, *lens.distortion, lens.roll_deg, lens.pitch_deg, lens.yaw_deg])
-        for lens in (before, after)
-    )
-    return (second - first) / np.r_[[before.radius] * 3, np.ones(5)]
+    return (_values(after) - _values(before)) / _units(before)
 
 
 def _changed(lens: Lens, change: np.ndarray) -> Lens:
-    column, row, radius = (np.array([*lens.centre, lens.radius]) + change[:3] * lens.radius).tolist()
-    k1, k2 = (lens.distortion + change[3:5]).clip(-MAX_DISTORTION, MAX_DISTORTION).tolist()
-    roll, pitch, yaw = ((lens.roll_deg, lens.pitch_deg, lens.yaw_deg) + change[_POSE]).tolist()
-    return Lens((column, row), max(radius, 16), lens.fov_deg, roll, pitch, yaw, (k1, k2), lens.aspect)
+    column, row, radius, *distortion, aspect, roll, pitch, yaw = (_values(lens) + change * _units(lens)).tolist()
+    k1, k2 = np.clip(distortion, -MAX_DISTORTION, MAX_DISTORTION).tolist()
+    return Lens((column, row), max(radius, 16), lens.fov_deg, roll, pitch, yaw, (k1, k2), aspect)
 
 
 def _moved(pose: Alignment, parameters: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -38,9 +38,10 @@ def test_the_camera_that_is_upside_down_is_found(targets, turned):
     assert with_mounting(Rig(BASELINE), [tuple(images.values())]) == Rig(BASELINE, **{turned: Camera(True)})
 
 
-@pytest.mark.parametrize(("yaw", "bottom_roll"), [(3, 0), (90, 180)])
-def test_real_lenses_are_calibrated_from_one_pair(yaw, bottom_roll):
-    true = REAL_LENSES, rolled(Camera(lenses=REAL_LENSES), bottom_roll).lenses
+@pytest.mark.parametrize(("yaw", "bottom_roll", "aspect"), [(3, 0, 1), (90, 180, 0.99)])
+def test_real_lenses_are_calibrated_from_one_pair(yaw, bottom_roll, aspect):
+    squashed = tuple(replace(lens, aspect=aspect) for lens in REAL_LENSES)
+    true = squashed, rolled(Camera(lenses=REAL_LENSES), bottom_roll).lenses
     pair = tuple(map(as_dual_fisheye, targets_pair(rpy_deg=(1, -2, yaw)), true))
     guess = with_mounting(Rig(BASELINE), [pair])
     rig = calibrate_lenses(guess, [pair])

@@ -5,6 +5,7 @@ import cv2
 import numpy as np
 import pytest
 from decks import drive, on_deck, with_deck
+from drives import MISALIGNMENT, STEADY, Drive
 from fisheyes import REAL_LENSES, as_dual_fisheye
 from recordings_of import write_video
 from scenery import BASELINE, range_error, targets_pair
@@ -56,10 +57,32 @@ def test_a_bag_of_a_moving_robot(calibrate, walk_bag):
     assert Alignment.of(rig).lean_deg < 1
 
 
-def test_dual_fisheye_needs_no_file(calibrate, files):
-    *pair, truth = targets_pair(rpy_deg=(1, -2, 90))
-    pair = [as_dual_fisheye(image, REAL_LENSES) for image in pair]
-    rig, _ = calibrate(*files(*pair))
+@pytest.mark.parametrize("turn_rate", [0, 0.4])
+def test_steady_motion_is_stored_as_no_lean(calibrate, tmp_path, turn_rate):
+    """Each pair's baseline leans by 6°, as the top camera is exposed 2 cm farther on."""
+    moving = Drive(turn_rate=turn_rate)
+    tops, bottoms, _ = zip(*map(moving.pair, range(8)), strict=True)
+    videos = write_video(tmp_path / "top.mp4", tops), write_video(tmp_path / "bottom.mp4", bottoms)
+    rig, text = calibrate(*videos, "--offset", 0)
+    assert Alignment.of(rig).lean_deg < 1
+    assert Alignment.of(rig).degrees_from(MISALIGNMENT) < 0.1
+    assert int(re.search(r"bottom camera's stamps lag by (\d+) ms", text)[1]) == pytest.approx(16, abs=3)
+
+
+def test_a_lean_in_images_may_be_motion(calibrate, files):
+    assert "that lean may be its motion" in calibrate(*files(*STEADY.pair(0)))[1]
+
+
+def test_dual_fisheye_needs_no_file_and_keeps_its_lenses_if_a_camera_moves(calibrate, tmp_path):
+    paths = [tmp_path / f"{number}.png" for number in range(4)]
+    for yaw, pair_paths in ((80, paths[:2]), (90, paths[2:])):
+        *pair, truth = targets_pair(rpy_deg=(1, -2, yaw))
+        pair = [as_dual_fisheye(image, REAL_LENSES) for image in pair]
+        for path, image in zip(pair_paths, pair, strict=True):
+            write_image(path, image)
+    rig, text = calibrate(*paths)
+    assert rig.rotation_deg is None
+    assert "A camera moved" in text
     assert range_error(DepthEstimator(rig)(*pair), truth) < 0.025
 
 
