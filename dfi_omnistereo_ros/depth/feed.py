@@ -14,7 +14,8 @@ from ..model.config import Conventions
 from .odometer import NOMINAL_PERIOD, Odometer
 from .odometry import Odometry
 
-_MARGIN_DEG = 6.0  # the disparity of a floor 0.7 m below a baseline of 0.2 m, at -60°
+_MARGIN_DEG_PER_METRE = 30.0  # of baseline: about the disparity at -60° of a floor 0.5 m below
+_MARGIN_LIMITS_DEG = (6.0, 15.0)
 _LARGE_YAW_DEG = 5.0  # weights that want unaligned input learned on rigs that were off by less
 
 
@@ -27,6 +28,7 @@ class Feed:
         self.time = 0.0
         self._conventions = conventions
         self._lenient = lenient
+        self._margin_deg = float(np.clip(_MARGIN_DEG_PER_METRE * rig.baseline, *_MARGIN_LIMITS_DEG))
         self._aligns = not lenient or (conventions.align and rig.rotation_deg is None)
         self._rectifier = lru_cache(1)(partial(Rectifier, rig))
 
@@ -75,7 +77,7 @@ class Feed:
         if not conventions.align:
             yaw = pose.rotation_deg[2]
             pose = Alignment((0.0, 0.0, yaw if abs(yaw) > _LARGE_YAW_DEG else 0.0))
-        margin = 0.0 if conventions.fixed_width else _MARGIN_DEG  # such weights know one grid only
+        margin = 0.0 if conventions.fixed_width else self._margin_deg  # such weights know one grid only
         return self._rectifier(
             shape, conventions.working_width(shape[1], resolution), conventions.band_deg, pose, margin
         )
