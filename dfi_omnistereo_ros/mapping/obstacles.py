@@ -23,6 +23,7 @@ _BAR_OVERRUN_BEAMS = 6  # by which a bar may be longer at each end than a networ
 _UPRIGHT_ROWS = 6
 _FOOT_RATIO = 1.3  # an upright that seems this much farther or nearer than the ground's end does not stand there
 _TALL_ROWS = 48
+_RIM_ROWS = 20
 _BULK_ROWS = 24
 _BULK_BEAMS = 7
 _SAME_SURFACE_RATIO = 1.1
@@ -71,7 +72,10 @@ class Obstacles:
     def thin(self, outlined: np.ndarray) -> Thin:
         """Bars, cables and the edges of tables: a few rows that stand out from what is behind."""
         behind = cv2.morphologyEx(self._points.reach, cv2.MORPH_CLOSE, np.ones((_THIN_ROWS, 1), np.uint8))
-        reach = only(behind > _THIN_STANDOFF * self.reach, self.reach, np.inf)
+        stands_out = behind > _THIN_STANDOFF * self.reach
+        if self._repeating is not None:
+            stands_out &= ~self._repeating
+        reach = only(stands_out, self.reach, np.inf)
         likely = only(self._points.confidence > self._points.needed(_THIN_CONFIDENCE), reach, np.inf)
         found = nearest(outlined, _farthest_within(likely, 1, _SUPPORT_BEAMS))
         suspected = nearest(outlined, _farthest_within(reach, 1, _SUSPECT_BEAMS))
@@ -89,10 +93,13 @@ class Obstacles:
         confident = at_rows(self._points.confidence, rows) > self._points.needed(min_confidence)
         measured = ~stands & confident
         # Failing both, what is tall is taken to stand, and so are slats, whose own reach means nothing.
-        stands |= not_behind & at_rows(runs(self._upright, _TALL_ROWS), rows)
+        tall = at_rows(runs(self._upright, _TALL_ROWS), rows)
+        stands |= not_behind & tall
+        # Without any ground before it, it stands in the blind circle only if it rises from that circle's rim.
+        from_rim = tall & (rows - first_row(self._points.in_view) < _RIM_ROWS)
         if self._repeating is not None:
             stands |= at_rows(self._repeating, rows + _UPRIGHT_ROWS - 1)
-        stands &= ground_rows >= 0
+        stands &= (ground_rows >= 0) | from_rim
         reach = np.where(measured, own_reach, ground_end)
         reach[~found] = np.inf
         # Where there is nothing to match, a network bends the floor up too. A true foot shows in the image.

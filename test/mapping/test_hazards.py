@@ -74,7 +74,7 @@ def test_a_person_beside_the_robot_stops_the_beam():
     assert np.mean(DepthEstimator(ALIGNED)(top, bottom).scan[AHEAD] < 0.4) > 0.9
 
 
-@pytest.mark.parametrize(("period", "reach"), [(0.04, 1.2), (0.09, 1.5)])
+@pytest.mark.parametrize(("period", "reach"), [(0.04, 1.2), (0.09, 1.5), (0.05, 0.5)])
 def test_blinds_are_right_or_unknown_and_stop_the_beam(period, reach):
     *pair, _ = photographs(yard(floor()))
     x, y, z = np.moveaxis(Grid(WIDTH // 2, WIDTH).rays(), -1, 0)
