@@ -29,8 +29,8 @@ class VideoPair(Recording):
         self._top = VideoFile(top)
         self._bottom = VideoFile(bottom)
         self.path = self._bottom.path
-        if self._top.path.samefile(self.path):
-            raise InputError(f"the top and the bottom video are both {top}: each camera needs a file of its own")
+        if self._top.first_file.samefile(self._bottom.first_file):
+            raise InputError(f"{top} and {bottom} are one camera's video: each camera needs a file of its own")
         self.offset = find_offset(self._top, self._bottom, rig) if offset is None else offset
         self.max_skew = 0.55 / self._top.rate
         self._stride = math.ceil(self._bottom.rate / min(rate, self._top.rate) * (1 - _RATE_TOLERANCE))

@@ -26,9 +26,16 @@ _SETTINGS = ("baseline", "rig", "elevation_deg", "mask", "model", "device", "res
 
 
 def configure(parser: ArgumentParser) -> None:
+    parser.usage = "%(prog)s INPUT [INPUT ...] --baseline N [--out FILE] [options]"
     add = parser.add_argument
     add("inputs", nargs="+", metavar="INPUT", help="A bag, two videos, or images: TOP BOTTOM [TOP BOTTOM ...].")
-    add("--out", type=Path, default=Path("rig.yaml"), help="The rig file. The page and the mask go beside it.")
+    add(
+        "--out",
+        type=Path,
+        default=Path("rig.yaml"),
+        metavar="FILE",
+        help="The rig file to write. The page and the mask go beside it. Default: rig.yaml.",
+    )
     add("--overwrite", action="store_true", help="Replace those files if they exist.")
     add("--kalibr", type=Path, metavar="FILE", help="A Kalibr camera chain of the four lenses, to start from.")
     add(

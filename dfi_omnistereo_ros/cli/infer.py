@@ -9,6 +9,7 @@ from .options import add_settings, is_video, settings_of
 
 
 def configure(parser: ArgumentParser) -> None:
+    parser.usage = "%(prog)s top bottom (--rig FILE | --baseline N) --out DIR [options]"
     parser.add_argument("top", type=Path, help="The top camera's image.")
     parser.add_argument("bottom", type=Path, help="The bottom camera's image.")
     parser.add_argument("--out", type=Path, required=True, metavar="DIR", help="Folder for the results.")

@@ -3,7 +3,7 @@
 import math
 from argparse import ArgumentParser, ArgumentTypeError, Namespace
 from collections.abc import Callable, Collection, Iterable, Sequence
-from dataclasses import fields, replace
+from dataclasses import Field, fields, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -15,6 +15,7 @@ if TYPE_CHECKING:
 
 BAG_OPTIONS = ("top", "bottom", "max_skew", "top_delay", "bottom_delay")
 VIDEO_OPTIONS = ("rate", "offset")
+_FILE_SETTINGS = ("rig", "mask")
 _VIDEO_SUFFIXES = (".mp4", ".mov", ".m4v", ".mkv", ".webm", ".avi", ".ts", ".mts", ".insv", ".lrv")
 
 
@@ -27,17 +28,24 @@ def within(low: float, high: float, kind: type = float) -> Callable[[str], Any]:
     return number
 
 
+def _placeholder(setting: Field[Any]) -> str:
+    if setting.name in _FILE_SETTINGS:
+        return "FILE"
+    return "NAME" if setting.type is str else "N"
+
+
 def add_settings(parser: ArgumentParser, kind: type = EstimatorSettings, only: Collection[str] = ()) -> None:
     group = parser.add_argument_group("settings")
     for setting in fields(kind):
         if only and setting.name not in only:
             continue
-        form: dict[str, Any] = {"type": setting.type, "metavar": "TEXT" if setting.type is str else "N"}
+        form: dict[str, Any] = {"type": setting.type, "metavar": _placeholder(setting)}
         if setting.type is bool:
             form = {"action": "store_true"}
         elif isinstance(setting.default, tuple):
             form = {"type": float, "nargs": 2, "metavar": ("LOW", "HIGH")}
-        about = setting.metadata["about"] + (f" Default: {setting.default}." if setting.default else "")
+        default = " ".join(map(str, setting.default)) if isinstance(setting.default, tuple) else setting.default
+        about = setting.metadata["about"] + (f" Default: {default}." if default else "")
         group.add_argument(f"--{setting.name.replace('_', '-')}", default=setting.default, help=about, **form)
 
 
@@ -57,11 +65,13 @@ def _plain(value: Any) -> Any:
     return tuple(value) if isinstance(value, list) else value
 
 
-def add_recording(parser: ArgumentParser) -> None:
+def add_recording(parser: ArgumentParser, videos: bool = True) -> None:
     group = parser.add_argument_group("recording")
     for name in ("top", "bottom"):
         about = f"The {name} camera's topic in a bag. Default: the image topic with '{name}' in its name."
         group.add_argument(f"--{name}", metavar="TOPIC", help=about)
+    if not videos:
+        return
     group.add_argument(
         "--rate",
         type=within(0.01, 240),

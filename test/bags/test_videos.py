@@ -87,6 +87,20 @@ def test_one_stream_for_each_lens_gives_a_dual_fisheye_image(small, tmp_path):
     assert np.abs(VideoFile(path).first_image().astype(int) - image).mean() < 5
 
 
+def test_one_file_for_each_lens_gives_a_dual_fisheye_image(small, tmp_path):
+    image = as_dual_fisheye(small[0])
+    files = [tmp_path / f"VID_20260110_100000_{lens}_001.insv" for lens in ("00", "10")]
+    for file, half in zip(files, np.hsplit(image, 2), strict=True):
+        write_video(tmp_path / "a.mp4", [half]).rename(file)
+    for file in files:
+        assert np.abs(VideoFile(file).first_image().astype(int) - image).mean() < 5
+    with pytest.raises(InputError, match="one camera's video"):
+        VideoPair(*files, RIG)
+    files[1].unlink()
+    with pytest.raises(InputError, match=files[1].name):
+        VideoFile(files[0])
+
+
 def test_memory_does_not_grow_with_the_length(small, tmp_path):
     def peak(seconds):
         paths = [write_video(tmp_path / f"{seconds}_{i}.mp4", film(small[i], 0, seconds, 10)) for i in range(2)]

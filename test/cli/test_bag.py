@@ -47,6 +47,18 @@ def test_all_outputs_tf_a_video_and_a_3d_view(cli, walk_bag, tmp_path):
     assert 3e5 < (tmp_path / "a #1.rrd").stat().st_size < 4e6
 
 
+def test_odometry_alone_is_the_same_without_the_network(cli, walk_bag, tmp_path):
+    def odometry(*outputs):
+        out = tmp_path / outputs[-1]
+        code, text = cli("bag", walk_bag, "--baseline", 0.2, "--out", out, "--outputs", *outputs)
+        assert code == 0, text
+        return [record.data for record in Recording(out).read(["/omnistereo/odom"])], text
+
+    alone, text = odometry("odom")
+    assert "6 pairs gave a pose" in text
+    assert alone == odometry("odom", "scan")[0]
+
+
 def test_compressed_images_give_the_same_depth(depths, records, walk_bag, tmp_path):
     def as_png(record):
         message = encoded(make_message, rgb_of(record.message()), "png")
@@ -86,6 +98,7 @@ def test_refusals_name_the_cause_and_write_nothing(cli, walk_bag, tmp_path):
         (("a.mp4", "b.mp4", *out, "--top-delay", 1), "--top-delay has no effect on videos"),
         ((walk_bag, "--video", tmp_path / "a.mp4", "--outputs", "scan"), "--outputs has no effect"),
         ((walk_bag, *out, "--outputs", "scan", "--cloud-voxel", 0.1), "--cloud-voxel has no effect"),
+        ((walk_bag, *out, "--outputs", "odom", "--resolution", 0.5), "--resolution has no effect on odom"),
     ]:
         code, text = cli("bag", *arguments, "--baseline", 0.2)
         assert code == 1 and cause in text.splitlines()[-1]

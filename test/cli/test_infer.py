@@ -42,7 +42,7 @@ def test_bad_input_gets_one_line_and_writes_nothing(cli, image_files, targets, t
         ((tmp_path / "absent.png", bottom, *good), "absent.png"),
         ((text, bottom, *good), "text.png is not a readable image"),
         ((cut, bottom, *good), "cut.png is not a readable image"),
-        ((cut_jpeg, bottom, *good), "cut.jpg is not a readable image"),
+        ((cut_jpeg, bottom, *good), "cut.jpg is a damaged JPEG"),
         ((huge, huge, *good), "size limit"),
         ((band, bottom, *good), "aspect"),
         (("top.mp4", "bottom.mp4", *good), "use bag"),
