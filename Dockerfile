@@ -8,9 +8,8 @@ RUN apt-get update && apt-get install -y --no-install-recommends python3-venv &&
 COPY . /workspace/src/dfi_omnistereo_ros
 WORKDIR /workspace
 
-# PyTorch's wheel brings the CUDA libraries; the host supplies the driver. With links, the
-# installed package shares the kernels that `make setup` has compiled.
-RUN . /opt/ros/jazzy/setup.sh && make -C src/dfi_omnistereo_ros setup && colcon build --symlink-install
+# PyTorch's wheel brings the CUDA libraries; the host supplies the driver.
+RUN . /opt/ros/jazzy/setup.sh && make -C src/dfi_omnistereo_ros setup && colcon build
 ENV PATH=/workspace/src/dfi_omnistereo_ros/.venv/bin:$PATH NVIDIA_DRIVER_CAPABILITIES=compute,utility
 ENTRYPOINT ["bash", "-c", "source /workspace/install/setup.bash && exec \"$@\"", "--"]
 CMD ["ros2", "launch", "dfi_omnistereo_ros", "demo.launch.py", "rviz:=false"]

@@ -59,6 +59,8 @@ class NodeProcess:
         try:
             return self.process.wait(10)
         except subprocess.TimeoutExpired:
+            for child in psutil.Process(self.process.pid).children(recursive=True):  # those of `ros2 launch`
+                child.kill()
             self.process.kill()
             return self.process.wait()
 
