@@ -24,14 +24,15 @@ def view(board_x, x, yaw_deg=0):
     return shoot(boxes(ROOM, *board), position=(x, 0, 0), rpy_deg=(0, 0, yaw_deg), rays=GRID.rays())
 
 
-def filled(earlier_x, guess_factor=1.1, yaw_deg=0, filters=None, masked=False):
+def filled(earlier_x, guess_factor=1.1, yaw_deg=0, filters=None, masked=False, confidence=0.0):
     """The board's relative errors, when the network knows all but the board, and guesses that."""
     colour, truth = view(0, 0, yaw_deg)
     on_board = truth < 0.99 * view(None, 0, yaw_deg)[1]
     guess = np.where(on_board, truth * guess_factor, truth).astype(np.float32)
     guess[masked & on_board & (np.arange(960) % 40 == 0)] = np.nan
-    depth = np.where(on_board, np.nan, truth).astype(np.float32)
-    maps = Maps(torch.from_numpy(depth), torch.ones(320, 960), torch.from_numpy(colour), torch.from_numpy(guess))
+    confidence = np.where(on_board, confidence, 1).astype(np.float32)
+    depth = np.where(confidence < 0.5, np.float32("nan"), guess)
+    maps = Maps(*(torch.from_numpy(values) for values in (depth, confidence, colour, guess)))
     pictures = EarlierPictures()
     assert pictures.update(torch.from_numpy(view(earlier_x, -STEP)[0]), None) is None
     cos = np.cos(np.radians(yaw_deg))
@@ -49,6 +50,16 @@ def test_a_plain_board_gets_its_range_from_the_motion(yaw_deg, guess_factor):
     errors = filled(0, guess_factor, yaw_deg)
     assert np.mean(errors < 0.03) > 0.6
     assert np.nanmax(errors) < 0.1
+
+
+def test_an_unsure_range_is_corrected_and_a_sure_one_is_kept():
+    assert np.mean(filled(0, confidence=0.6) < 0.03) > 0.6
+    np.testing.assert_allclose(filled(0, confidence=0.9), 0.1, atol=1e-4)
+
+
+def test_rows_that_the_network_guessed_badly_take_the_range_of_the_rest():
+    guess_factor = np.where(np.arange(320)[:, None] % 32 < 8, 0.75, 1.0)
+    assert np.mean(filled(0, guess_factor) < 0.03) > 0.85
 
 
 @pytest.mark.parametrize("before", [None, -0.12, 0.15], ids=["stepped in", "along", "against"])
