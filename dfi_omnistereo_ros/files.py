@@ -3,6 +3,7 @@
 import errno
 import glob
 import os
+import reprlib
 import shutil
 import socket
 import sys
@@ -37,9 +38,14 @@ def read_yaml(path: PathLike) -> dict[str, Any]:
             text = stream.read(MAX_SETTINGS_BYTES + 1)
         if len(text) > MAX_SETTINGS_BYTES:
             raise InputError(f"{path}: over {MAX_SETTINGS_BYTES >> 10} KB, too large for a settings file")
-        values = yaml.load(text.replace("\N{NO-BREAK SPACE}".encode(), b" "), _Loader)  # as pasted from web pages
+        text = text.replace("\N{NO-BREAK SPACE}".encode(), b" ")  # as pasted from web pages
+        values = yaml.load(text.removeprefix(b"%YAML:1.0"), _Loader)  # OpenCV's first line, which is no YAML
     except OSError as error:
         raise InputError(f"cannot read {path}: {error.strerror}") from error
+    except yaml.MarkedYAMLError as error:
+        place = f" at line {error.problem_mark.line + 1}" if error.problem_mark else ""
+        problem = "indent with spaces, not tabs" if "'\\t'" in str(error.problem) else error.problem
+        raise InputError(f"{path} is not valid YAML{place}: {problem}") from error
     except (yaml.YAMLError, RecursionError) as error:
         raise InputError(f"{path} is not valid YAML: {' '.join(str(error).split())}") from error
     if not isinstance(values, dict):
@@ -59,7 +65,7 @@ def validated[T](kind: type[T], values: Any, source: object) -> T:
             return f"'{key}' is missing"
         if problem["type"] == "value_error":
             return f"{key}{': ' * bool(key)}{problem['ctx']['error']}"
-        return f"'{key}': {problem['msg'].lower()}, not {repr(problem['input'])[:40]}"
+        return f"'{key}': {problem['msg'].lower()}, not {reprlib.repr(problem['input'])[:40]}"
 
     try:
         return TypeAdapter(kind).validate_python(values)

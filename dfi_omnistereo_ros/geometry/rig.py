@@ -1,6 +1,7 @@
 """The two cameras, and the file that describes them."""
 
 import math
+import reprlib
 from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from typing import Annotated, Any
@@ -91,8 +92,8 @@ class Rig:
     def load(cls, path: PathLike) -> "Rig":
         values = read_yaml(path)
         version = values.pop("version", FORMAT_VERSION)
-        if str(version).removesuffix(".0") not in ("1", "2"):
-            raise InputError(f"{path}: rig format version {version!r} is unknown; this release reads 1 and 2")
+        if version not in (1, 2, "1", "2"):
+            raise InputError(f"{path}: rig format version {reprlib.repr(version)} is unknown; 1 and 2 can be read")
         if "cam0" in values:
             raise InputError(f"{path} is a Kalibr camera chain, not a rig file: give it to calibrate as --kalibr")
         rig = validated(cls, values, path)

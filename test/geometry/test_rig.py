@@ -32,6 +32,7 @@ def test_rig_file_round_trip(tmp_path):
         b"baseline: 1\nelevation_deg: [-42, 54]",
         b"\xef\xbb\xbfversion: 1\r\nbaseline: 1.0 # metres\r\nelevation_deg:\r\n  - -42.0\r\n  - 54\r\n",
         "baseline: '1'\nelevation_deg: [-42, 54]\n".encode("utf-16"),
+        b"%YAML:1.0\n---\nbaseline: 1.\nelevation_deg: [ -42., 54. ]\n",
         b"---\rbaseline: 1e0\relevation_deg: [-42, +54]\r",
     ],
 )
@@ -55,6 +56,7 @@ def test_rig_files_as_people_write_them(tmp_path, data):
         ("version: 3\nbaseline: 0.2", "version 3"),
         ("", "key: value"),
         ("baseline: [", "not valid YAML"),
+        ("baseline: 0.2\ntop:\n\tupside_down: true", "line 3: indent with spaces"),
     ],
 )
 def test_bad_rig_files_name_the_cause(tmp_path, text, cause):
