@@ -16,3 +16,5 @@ class CompactConfig(NetworkConfig):
     depth: int = 1  # residual blocks per stage
     taps: tuple[int, int, int, int] = (-10, -7, -4, -1)  # transformer blocks that the decoder reads, from the end
     patch: int = 16  # pixels per patch of the foundation model
+    zoomed_patch: int | None = None  # the same in the enlarged pass, where attention is the largest cost; None: `patch`
+    int8: bool = False  # whether a CPU may run these weights in 8 bits

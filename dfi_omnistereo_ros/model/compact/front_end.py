@@ -61,6 +61,7 @@ class FrontEnd(nn.Module):
         super().__init__()
         width = config.features
         self._patch = config.patch
+        self._zoomed_patch = config.zoomed_patch or config.patch
         self.foundation = None
         if config.backbone:
             self.foundation = Foundation(config.backbone, config.taps)
@@ -78,22 +79,23 @@ class FrontEnd(nn.Module):
         self.classify = conv(config.aggregation[0], LEVELS)
         self.start = nn.ModuleList(conv(config.aggregation[0], config.hidden, 1) for _ in range(config.gru_levels))
 
-    def priors(self, images: Tensor) -> list[Tensor]:
+    def priors(self, images: Tensor, zoomed: bool) -> list[Tensor]:
         """What the foundation model adds at 1/4 to both images' features, and at 1/8 to 1/32 to the bottom ones'."""
         if self.foundation is None:
             return []
         height, width = images.shape[2:]
-        maps = self.foundation(images, (height // self._patch, width // self._patch))
+        patch = self._zoomed_patch if zoomed else self._patch
+        maps = self.foundation(images, (max(1, height // patch), max(1, width // patch)))
         return [
             resize(adapt(x[: len(x) // 2] if level else x), (height // CELL >> level, width // CELL >> level))
             for level, (adapt, x) in enumerate(zip(self.adaptation, maps, strict=True))
         ]
 
-    def forward(self, images: Tensor, direction: int) -> Volumes:
+    def forward(self, images: Tensor, direction: int, zoomed: bool = False) -> Volumes:
         """`images`: 2B × 3 × H × W, 0..255, the bottom ones first."""
         batch = len(images) // 2
         features = self.entry(self.stem(images))
-        priors = self.priors(images)
+        priors = self.priors(images, zoomed)
         features = self.encoder(features + priors[0] if priors else features)
         assert self.describe.bias is not None
         descriptors = F.conv2d(features, centred(self.describe.weight), centred(self.describe.bias))

@@ -60,7 +60,7 @@ class CompactNetwork(StereoNetwork[CompactConfig]):
         return self.to(dtype)
 
     def predict(self, images: Tensor, iterations: int, margin: int, elevation: Tensor, zoomed: bool) -> Prediction:
-        similarity, logits, hidden, features = self.front(images, self.conventions.search_direction)
+        similarity, logits, hidden, features = self.front(images, self.conventions.search_direction, zoomed)
         probabilities = logits.softmax(-1).to(logits.dtype)
         look_up = LookUp([similarity, probabilities * 3])
         residuals = Residuals(images)

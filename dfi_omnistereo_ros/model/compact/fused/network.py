@@ -42,7 +42,7 @@ class FusedPass:
 
     def __call__(self, images: Tensor, iterations: int, margin: int, elevation: Tensor, zoomed: bool) -> Prediction:
         features = self._entry(self._stem(images))
-        priors = self._priors(images)
+        priors = self._priors(images, zoomed)
         features = self._encoder(features.add_(priors[0]) if priors else features)
         similarity = self._volume(features)
         aggregated = self._aggregate(concatenated(similarity, features[:1]), priors[1:])
