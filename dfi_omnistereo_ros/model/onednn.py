@@ -3,7 +3,7 @@
 PyTorch offers both only under private names, which stay in this file.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import cache
 from typing import Any, Literal, NamedTuple
 
@@ -51,6 +51,12 @@ class Geometry(NamedTuple):
     def of(cls, layer: nn.Conv2d) -> "Geometry":
         return cls(layer.stride, layer.padding, layer.dilation)
 
+    def output_size(self, size: Sequence[int], filter_size: Sequence[int]) -> list[int]:
+        return [
+            (count + 2 * padding - dilation * (taps - 1) - 1) // stride + 1
+            for count, taps, stride, padding, dilation in zip(size, filter_size, *self, strict=True)
+        ]
+
 
 class FloatConvolution:
     """On channels-last maps in the weights' number format: float32 or bfloat16."""
@@ -60,7 +66,7 @@ class FloatConvolution:
         packed = torch.ops.mkldnn._reorder_convolution_weight(weight.contiguous(), *layout)
         self._arguments = (packed, None if bias is None else bias.to(weight.dtype, copy=True), *layout)
 
-    def __call__(self, x: Tensor, activation: Literal["none", "relu", "sigmoid", "tanh"] = "none") -> Tensor:
+    def __call__(self, x: Tensor, activation: Literal["none", "relu"] = "none") -> Tensor:
         return torch.ops.mkldnn._convolution_pointwise(x, *self._arguments, activation, [], "")
 
     def onto(self, added: Tensor, x: Tensor) -> Tensor:
@@ -89,19 +95,12 @@ class Int8Convolution:
         steps = steps or (_ALL_STEPS if has_vnni() else _STEPS_THAT_CANNOT_SATURATE)
         scales = weight.float().abs().amax((1, 2, 3)).clamp(min=1e-12) / steps
         codes = rounding(weight.float() / scales[:, None, None, None]).to(torch.int8).contiguous()
+        if zero and not any(geometry.padding):  # oneDNN's own way with a zero costs a quarter more
+            bias = (0 if bias is None else bias) - zero * codes.sum((1, 2, 3)) * scales
+            zero = 0
         packed = torch.ops.onednn.qconv_prepack(codes, scales, 1.0, zero, *geometry, 1, None)
         self._weights = (1.0, zero, packed, scales, torch.zeros(len(weight), dtype=torch.long))
-        self._layout = (None if bias is None else bias.float(), *geometry, 1)
+        self._layout = (None if bias is None else bias.to(torch.float32, copy=True), *geometry, 1)
 
     def __call__(self, x: Tensor, dtype: torch.dtype = torch.float32) -> Tensor:
         return torch.ops.onednn.qconv2d_pointwise(x, *self._weights, *self._layout, 1.0, 0, dtype, "none", [], "")
-
-    def capped(self, x: Tensor, cap: float, added: Tensor | None = None) -> Tensor:
-        """The result plus `added`, as uint8 in which 255 stands for `cap`. It overwrites `added`, which is alike."""
-        step = cap / 255
-        output = (*self._layout, step, 0, None)
-        if added is None:
-            return torch.ops.onednn.qconv2d_pointwise(x, *self._weights, *output, "none", [], "")
-        return torch.ops.onednn.qconv2d_pointwise.binary(
-            x, *self._weights, added, *output, step, 0, "sum", 1.0, "none", [], ""
-        )

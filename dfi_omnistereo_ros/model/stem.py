@@ -7,7 +7,6 @@ from torch import Tensor, nn
 from .config import CELL
 
 MID_GREY = 128
-PAIRED_STRIDE = (CELL, CELL // 2)
 TEXTURE_FLOOR = 3e-4  # the response to noise of one grey level, which must not be blown up into texture
 DESCRIPTOR_FLOOR = 1e-6
 _GREY_LEVELS = 64  # the unit of the stem's input
@@ -36,11 +35,12 @@ class Stem(nn.Module):
 
 def _strided(images: Tensor, weight: Tensor, bias: Tensor | None, padding: int) -> Tensor:
     """A convolution with stride CELL. Reading two pixels as one of six channels makes it a third faster."""
-    return F.conv2d(paired(images), paired(weight), bias, PAIRED_STRIDE, (padding, padding // 2))
+    return F.conv2d(grouped(images, 2), grouped(weight, 2), bias, (CELL, CELL // 2), (padding, padding // 2))
 
 
-def paired(x: Tensor) -> Tensor:
-    return x.permute(0, 2, 3, 1).unflatten(2, (-1, 2)).flatten(3).permute(0, 3, 1, 2)
+def grouped(x: Tensor, count: int) -> Tensor:
+    """With so many pixels of a row as the channels of one."""
+    return x.permute(0, 2, 3, 1).unflatten(2, (-1, count)).flatten(3).permute(0, 3, 1, 2)
 
 
 def centred(weight: Tensor) -> Tensor:

@@ -1,5 +1,9 @@
 """These operators are private to PyTorch, so a new release may change them."""
 
+import os
+import subprocess
+import sys
+
 import pytest
 import torch
 import torch.nn.functional as F
@@ -41,9 +45,16 @@ def test_8_bit_convolutions_are_exact_on_weights_that_need_no_rounding(geometry,
     bias = torch.randn(16)
     x = codes(1, 8, 12, 10)
     expected = F.conv2d(x.float() - zero, weight, bias, *geometry)
-    added = codes(*expected.shape)
-    layer = Int8Convolution(weight, bias, geometry, zero)
-    torch.testing.assert_close(layer(x), expected, atol=1e-4, rtol=0)
-    steps = expected * 255 / 8
-    assert (layer.capped(x, 8.0) - steps.clamp(0, 255)).abs().max() < 0.51
-    assert (layer.capped(x, 8.0, added.clone()) - (steps + added).clamp(0, 255)).abs().max() < 0.51
+    torch.testing.assert_close(Int8Convolution(weight, bias, geometry, zero)(x), expected, atol=1e-4, rtol=0)
+
+
+def test_8_bit_sums_do_not_saturate_where_onednn_is_held_to_avx2():
+    """A processor with VNNI then computes as one without, though PyTorch still reports it."""
+    code = f"""
+import torch
+from {onednn.__name__} import Geometry, Int8Convolution
+x = torch.full((1, 8, 8, 12), 255, dtype=torch.uint8).permute(0, 3, 1, 2)
+print(Int8Convolution(torch.ones(32, 12, 4, 1), None, Geometry((4, 1)))(x).min().item())
+"""
+    output = subprocess.check_output([sys.executable, "-c", code], env=os.environ | {"ONEDNN_MAX_CPU_ISA": "AVX2"})
+    assert float(output) == pytest.approx(255 * 48)

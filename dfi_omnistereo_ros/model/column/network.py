@@ -39,10 +39,11 @@ class ColumnNetwork(StereoNetwork[ColumnConfig]):
     def frozen_for_cpu(self, dtype: torch.dtype, int8: bool) -> Self:
         if not has_fused_convolutions() or self.config.features != LEVELS or not (int8 or dtype == torch.float32):
             return super().frozen_for_cpu(dtype, int8)
+        from ..fused.products import in_whole_blocks
         from .fused.network import FusedPass  # numba takes a while to import
 
         super().frozen_for_cpu(torch.float32, int8)
-        self.fused = FusedPass(self, int8)
+        self.fused = FusedPass(self, int8 and in_whole_blocks(self.config.widths))
         if self.foundation:
             self.foundation.to(dtype)
         return self

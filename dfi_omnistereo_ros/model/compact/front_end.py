@@ -39,21 +39,13 @@ class Aggregation(nn.Module):
 
     def forward(self, x: Tensor, priors: list[Tensor]) -> list[Tensor]:
         """Returns the maps at 1/4, 1/8, 1/16 and 1/32."""
-        maps = self.coarse_maps(x, priors)
-        return [self._merged(0, self.lateral(x), maps[0]), *maps]
-
-    def coarse_maps(self, x: Tensor, priors: list[Tensor]) -> list[Tensor]:
-        """Those from 1/8 on."""
-        maps = []
+        maps = [x]
         for level, down in enumerate(self.down):
-            x = down(x) + priors[level] if priors else down(x)
-            maps.append(x)
-        for level in (2, 1):
-            maps[level - 1] = self._merged(level, maps[level - 1], maps[level])
+            maps.append(down(maps[-1]) + priors[level] if priors else down(maps[-1]))
+        maps[0] = self.lateral(x)
+        for level in (2, 1, 0):
+            maps[level] = self.up[level](doubled(self.narrow[level](maps[level + 1])).add_(maps[level]).relu_())
         return maps
-
-    def _merged(self, level: int, skip: Tensor, coarser: Tensor) -> Tensor:
-        return self.up[level](doubled(self.narrow[level](coarser)).add_(skip).relu_())
 
 
 class FrontEnd(nn.Module):

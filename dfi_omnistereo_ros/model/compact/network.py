@@ -30,11 +30,12 @@ class UpsamplingMask(nn.Module):
         super().__init__()
         self.state = conv(config.hidden, config.hidden)
         self.guide = conv(config.features, config.hidden, 1)
+        self.activation = nn.ReLU(inplace=True)
         self.blend = conv(config.hidden, 9 * PIXELS, 1)
         self.confidence = conv(config.hidden, PIXELS, 1)
 
     def forward(self, state: Tensor, guide: Tensor) -> tuple[Tensor, Tensor]:
-        x = self.state(state).add_(self.guide(guide)).relu_()
+        x = self.activation(self.state(state).add_(self.guide(guide)))
         return planar(self.blend, x), F.pixel_shuffle(planar(self.confidence, x), CELL)[:, 0]
 
 
@@ -53,10 +54,12 @@ class CompactNetwork(StereoNetwork[CompactConfig]):
         usual = (config.features, config.hidden, config.gru_levels, self.conventions.search_direction) == (32, 32, 1, 1)
         if not (usual and has_fused_convolutions(dtype)):
             return super().frozen_for_cpu(dtype, int8)
+        from ..fused.products import in_whole_blocks
         from .fused.network import FusedPass  # numba takes a while to import
 
         super().frozen_for_cpu(torch.float32, int8)
-        self.fused = FusedPass(self, dtype)
+        int8 = int8 and config.int8 and not config.backbone and in_whole_blocks(config.aggregation)
+        self.fused = FusedPass(self, torch.int8 if int8 else dtype)
         return self.to(dtype)
 
     def predict(self, images: Tensor, iterations: int, margin: int, elevation: Tensor, zoomed: bool) -> Prediction:

@@ -26,12 +26,13 @@ class Head(nn.Module):
         super().__init__()
         self.state = conv(width, width, 1)
         self.candidates = FromPlanes(CANDIDATE_CUES, width)
+        self.activation = nn.ReLU(inplace=True)
         self.output = conv(width, 2 + DIRECTIONS, 1)
         assert self.output.bias is not None
         nn.init.constant_(self.output.bias[2:], -4.0)  # most cells should keep their own disparity
 
     def forward(self, state: Tensor, cues: Tensor) -> Tensor:
-        return planar(self.output, self.state(state).add_(self.candidates(cues)).relu_())
+        return planar(self.output, self.activation(self.state(state).add_(self.candidates(cues))))
 
 
 class MotionEncoder(nn.Module):

@@ -6,8 +6,9 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from ..onednn import FloatConvolution, Geometry, Int8Convolution, Rounding, has_vnni
+from ..onednn import FloatConvolution, Geometry, Int8Convolution, Rounding
 from . import kernels
+from .direct import DirectConvolution
 from .lanes import LANES
 from .maps import cells, new_map
 from .winograd import WinogradConvolution
@@ -30,13 +31,17 @@ class Coding(NamedTuple):
         return self.gain.expand(channels).contiguous().numpy(), float(self.zero)
 
     def encoded(self, values: Tensor) -> Tensor:
-        """A dense float32 map, with the gain of the first channel."""
-        if self.dtype == torch.float32:
+        """A dense map of values, with the gain of the first channel."""
+        if self.dtype == values.dtype:
             return values
         return rescaled(values, self.gain[0].item(), self.zero, self.dtype)
 
 
-FLOATS = Coding(torch.ones(1), 0, torch.float32)
+def floats(dtype: torch.dtype) -> Coding:
+    return Coding(torch.ones(1), 0, dtype)
+
+
+FLOATS = floats(torch.float32)
 
 
 def rescaled(x: Tensor, gain: float, zero: float, dtype: torch.dtype) -> Tensor:
@@ -50,16 +55,14 @@ def convolution(
     weight: Tensor, bias: Tensor | None, geometry: Geometry, coding: Coding, rounding: Rounding = torch.round
 ) -> Any:
     """From a map in this coding to plain values: bfloat16 from bfloat16, and otherwise float32."""
-    if coding.dtype == torch.float32 and WinogradConvolution.suits(weight, geometry):
+    winograd = WinogradConvolution.suits(weight, geometry)
+    if coding.dtype == torch.float32 and winograd:
         return WinogradConvolution(weight, bias, geometry)
     if coding.dtype.is_floating_point:
         return FloatConvolution(weight.to(coding.dtype), bias, geometry)
-    return Int8Convolution(weight / coding.gain[:, None, None], bias, geometry, coding.zero, rounding)
-
-
-def capped_convolution(weight: Tensor, bias: Tensor | None, geometry: Geometry, coding: Coding, cap: float) -> Any:
-    """As `convolution`, for a layer that calls `capped`, and so may keep its map in 8 bits."""
-    unsigned_codes = coding.dtype == torch.uint8 and coding.zero == 0
-    if unsigned_codes and not has_vnni() and WinogradConvolution.suits(weight, geometry):
-        return WinogradConvolution(weight / coding.gain[:, None, None], bias, geometry, gain=255 / cap)
-    return convolution(weight, bias, geometry, coding)
+    weight = weight / coding.gain[:, None, None]
+    if winograd:
+        return WinogradConvolution(weight, bias, geometry, coding.zero)
+    if DirectConvolution.suits(weight):
+        return DirectConvolution(weight, bias, geometry, coding.zero)
+    return Int8Convolution(weight, bias, geometry, coding.zero, rounding)

@@ -3,11 +3,12 @@
 import cv2
 import numpy as np
 import torch
+import torch.nn.functional as F
 from torch import Tensor, nn
 
 from ..config import CELL
 from ..onednn import Geometry
-from ..stem import DESCRIPTOR_FLOOR, MID_GREY, PAIRED_STRIDE, TEXTURE_FLOOR, Stem, centred, paired
+from ..stem import DESCRIPTOR_FLOOR, MID_GREY, TEXTURE_FLOOR, Stem, centred, grouped
 from ..volume import share_logit
 from . import kernels
 from .convolution import Coding, convolution, rescaled
@@ -19,7 +20,7 @@ PIXEL_VALUES = Coding(torch.ones(1), MID_GREY, torch.uint8)
 
 def _rounded_to_zero_sums(filters: Tensor) -> Tensor:
     """Texture filters must stay blind to brightness, so in each colour as many taps go up as keeps their sum at 0."""
-    by_colour = filters.unflatten(1, (2, 3)).transpose(1, 2)
+    by_colour = filters.unflatten(1, (-1, 3)).transpose(1, 2)
     taps = by_colour.flatten(2)
     floor = taps.floor()
     rank = (floor - taps).argsort().argsort()  # 0 for the tap that is nearest to the next step
@@ -30,9 +31,9 @@ def _rounded_to_zero_sums(filters: Tensor) -> Tensor:
 class FusedStem:
     def __init__(self, stem: Stem, pixels: Coding, output: Coding, cap: float = torch.inf):
         texture, colour = stem.filters()
-        geometry = Geometry(PAIRED_STRIDE, (CELL // 2, CELL // 4))
-        self._texture = convolution(paired(texture), None, geometry, pixels, _rounded_to_zero_sums)
-        self._colour = convolution(paired(colour), stem.colour.bias, Geometry(PAIRED_STRIDE), pixels)
+        geometry = Geometry(stride=(CELL, 1))
+        self._texture = convolution(grouped(texture, CELL), None, geometry, pixels, _rounded_to_zero_sums)
+        self._colour = convolution(grouped(colour, CELL), stem.colour.bias, geometry, pixels)
         self._pixels = pixels
         self._output = output
         self._cap = cap
@@ -42,8 +43,10 @@ class FusedStem:
             raise ValueError("a fused network takes one pair at a time")
         edges = new_map(2, 2 * LANES, [side // CELL for side in images.shape[2:]], self._output.dtype)
         for image, out in zip(images.chunk(2), edges.chunk(2), strict=True):  # one at a time stays in the cache
-            pairs = paired(self._coded(image))
-            maps = [listed(layer(pairs)) for layer in (self._texture, self._colour)]
+            coded = self._coded(image)
+            padded = F.pad(coded.permute(0, 2, 3, 1), (0, 0, *[CELL // 2] * 4), value=self._pixels.zero)
+            texture = self._texture(grouped(padded.permute(0, 3, 1, 2), CELL))
+            maps = [listed(texture), listed(self._colour(grouped(coded, CELL)))]
             kernels.edges(
                 len(maps[0]), *maps, TEXTURE_FLOOR, self._cap, *self._output.for_kernel(2 * LANES), listed(out)
             )

@@ -13,7 +13,7 @@ from numba.extending import register_jitable
 from ..config import CELL, LEVELS
 from ..upsampling import PIXELS
 from ..volume import RADIUS, TAPS
-from .lanes import LANES, exp, first_equal, largest, load, loader, maximum, minimum, store, total
+from .lanes import LANES, exp, first_equal, inlined, largest, load, loader, maximum, minimum, store, total
 from .parallel import kernel
 
 Array = np.ndarray
@@ -26,7 +26,7 @@ load_pixels = loader(PIXELS)
 _load_pixel_row = loader(CELL)
 
 
-@register_jitable(forceinline=True)
+@inlined
 def store_pixels(image: Array, row: int, column: int, values: Array, index: tuple[int, ...]) -> None:
     """Into the cell of an H × W map, from the PIXELS values that begin at `index`."""
     for step in range(CELL):
@@ -62,11 +62,11 @@ def scaled(start: int, stop: int, values: Array, gain: float, zero: float, out: 
 
 
 @kernel
-def concatenated(start: int, stop: int, first: Array, second: Array, out: Array) -> None:
+def concatenated(start: int, stop: int, first: Array, second: Array, gain: Array, offset: Array, out: Array) -> None:
     """On lists of cells, of any number formats."""
     for cell in range(start, stop):
-        store(out, (cell, 0), load(first, (cell, 0)))
-        store(out, (cell, LANES), load(second, (cell, 0)))
+        store(out, (cell, 0), load(first, (cell, 0)) * load(gain, (0,)) + load(offset, (0,)))
+        store(out, (cell, LANES), load(second, (cell, 0)) * load(gain, (LANES,)) + load(offset, (LANES,)))
 
 
 @kernel

@@ -16,6 +16,7 @@ from numba.extending import models, overload, register_jitable, register_model
 
 LANES = 32
 intrinsic: Callable[..., Any] = extending.intrinsic  # its type stubs do not know that callers leave out an argument
+inlined = register_jitable(forceinline=True)
 _FLAGS = ("contract", "reassoc")
 
 

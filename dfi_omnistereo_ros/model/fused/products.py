@@ -1,16 +1,28 @@
-"""For numba: the inner step of a matrix product, written once for float32 and for 16-bit integers."""
+"""For numba: small matrix products, written once for float32 and for 16-bit integers."""
 
+from collections.abc import Iterable
 from typing import Any
 
+import numpy as np
 from llvmlite import ir
 from numba import float32, int16, int32, intp, uint8
+from numba.extending import register_jitable
 
-from .lanes import Lanes, address, intrinsic, loader
+from .lanes import Lanes, address, inlined, intrinsic, loader, maximum, minimum, store
+
+Array = np.ndarray
+Finish = tuple[Any, bool, Any, Any]  # the result's gain, whether the output is added to it, and its bounds
 
 BLOCK = 16  # channels that are worked on together
+GROUP = 6  # cells or tiles whose sums stay in AVX2's registers together
+_CACHE_LINE = 64  # bytes
 
 load_floats = loader(BLOCK)
 load_block = loader(BLOCK, lambda dtype: int16 if dtype == uint8 else dtype)
+
+
+def in_whole_blocks(widths: Iterable[int]) -> bool:
+    return all(width % BLOCK == 0 for width in widths)
 
 
 def _picked(builder: Any, x: Any, lanes: list[int]) -> Any:
@@ -22,7 +34,7 @@ def _together(inputs: Any) -> int:
 
 
 @intrinsic
-def inputs_at_once(_: Any, inputs: Any) -> Any:
+def _inputs_at_once(_: Any, inputs: Any) -> Any:
     """How many `weighted` takes from this array. The compiler knows it, and so can unroll a loop."""
     return intp(inputs), lambda context, *_: context.get_constant(intp, _together(inputs))
 
@@ -53,3 +65,37 @@ def as_floats(_: Any, sums: Any) -> Any:
         return x if sums.dtype == float32 else builder.sitofp(x, context.get_value_type(signature.return_type))
 
     return Lanes(BLOCK)(sums), generate
+
+
+@register_jitable
+def aligned(count: int, dtype: Any) -> Array:
+    """Zeros that begin on a cache line."""
+    spare = np.zeros(count + _CACHE_LINE, dtype)
+    return spare[-np.intp(spare.ctypes.data) % _CACHE_LINE // spare.itemsize :]
+
+
+@inlined
+def multiplied(inputs: Array, first: int, block_step: int, filters: Array, matrix: int, output_block: int) -> Any:
+    """A block of sums for each member of a group. In the flat `inputs`, the members' blocks lie side by side."""
+    a = b = c = d = e = f = weighted(filters, (0, 0, 0), inputs, (0,)) * 0
+    for block in range(filters.shape[2] // (BLOCK * BLOCK)):
+        for step in range(BLOCK // _inputs_at_once(inputs)):
+            channel = step * _inputs_at_once(inputs)
+            which = (matrix, output_block, (block * BLOCK + channel) * BLOCK)
+            at = first + block * block_step + channel
+            a = a + weighted(filters, which, inputs, (at,))
+            b = b + weighted(filters, which, inputs, (at + BLOCK,))
+            c = c + weighted(filters, which, inputs, (at + 2 * BLOCK,))
+            d = d + weighted(filters, which, inputs, (at + 3 * BLOCK,))
+            e = e + weighted(filters, which, inputs, (at + 4 * BLOCK,))
+            f = f + weighted(filters, which, inputs, (at + 5 * BLOCK,))
+    return a, b, c, d, e, f
+
+
+@inlined
+def finished(result: Any, finish: Finish, out: Array, at: int) -> None:
+    """Store a block, which already has its gain and bias, in a flat map."""
+    _, adds, low, high = finish
+    if adds:
+        result = result + load_floats(out, (at,))
+    store(out, (at,), minimum(maximum(result, low), high))

@@ -1,6 +1,6 @@
 """Winograd's F(4 × 4, 3 × 3). A tile's 6 × 6 cells become 36 points, at each of which the filters are one matrix.
 
-Points and their products are flat arrays of blocks × POINTS × _GROUP × BLOCK, so that all steps are constants.
+Points and their products are flat arrays of blocks × POINTS × GROUP × BLOCK, so that all steps are constants.
 The points of a uint8 map are exact in int16.
 """
 
@@ -9,28 +9,23 @@ from typing import Any
 import numpy as np
 from numba.extending import register_jitable
 
-from .lanes import maximum, minimum, store
+from .lanes import inlined, store
 from .parallel import kernel
-from .products import BLOCK, as_floats, inputs_at_once, load_block, load_floats, weighted
+from .products import BLOCK, GROUP, Array, Finish, aligned, as_floats, finished, load_block, load_floats, multiplied
 
-Array = np.ndarray
 Pair = tuple[int, int]
 
 TILE = 4  # cells to a side of a tile's output
 _SIDE = TILE + 2  # and of its input
 POINTS = _SIDE * _SIDE
-_GROUP = 6  # tiles whose sums stay in AVX2's registers together
-_POINT_STEP = _GROUP * BLOCK
+_POINT_STEP = GROUP * BLOCK
 _BLOCK_STEP = POINTS * _POINT_STEP
-_CACHE_LINE = 64  # bytes
 
 # This and the two transforms below evaluate polynomials at 0, ±1, ±2 and infinity (Lavin and Gray, 2016).
 FILTER_TRANSFORM = np.array([[6, 0, 0], [-4, -4, -4], [-4, 4, -4], [1, 2, 4], [1, -2, 4], [0, 0, 24]]) / 24
 
-_inlined = register_jitable(forceinline=True)
 
-
-@_inlined
+@inlined
 def _to_points(a: Any, b: Any, c: Any, d: Any, e: Any, f: Any) -> Any:
     even_1 = e - c * 4
     odd_1 = d - b * 4
@@ -39,7 +34,7 @@ def _to_points(a: Any, b: Any, c: Any, d: Any, e: Any, f: Any) -> Any:
     return a * 4 + e - c * 5, even_1 + odd_1, even_1 - odd_1, even_2 + odd_2 * 2, even_2 - odd_2 * 2, b * 4 + f - d * 5
 
 
-@_inlined
+@inlined
 def _from_points(a: Any, b: Any, c: Any, d: Any, e: Any, f: Any) -> Any:
     even_1 = b + c
     odd_1 = b - c
@@ -48,7 +43,7 @@ def _from_points(a: Any, b: Any, c: Any, d: Any, e: Any, f: Any) -> Any:
     return a + even_1 + even_2, odd_1 + odd_2 * 2, even_1 + even_2 * 4, odd_1 + odd_2 * 8 + f
 
 
-@_inlined
+@inlined
 def _load_six(values: Array, first: int, step: int) -> Any:
     return (
         load_block(values, (first,)),
@@ -60,20 +55,13 @@ def _load_six(values: Array, first: int, step: int) -> Any:
     )
 
 
-@_inlined
+@inlined
 def _store_all(values: Array, first: int, step: int, vectors: Any) -> None:
     for index in range(len(vectors)):
         store(values, (first + index * step,), vectors[index])
 
 
-@register_jitable
-def _aligned(count: int, dtype: Any) -> Array:
-    """Zeros that begin on a cache line."""
-    spare = np.zeros(count + _CACHE_LINE, dtype)
-    return spare[-np.intp(spare.ctypes.data) % _CACHE_LINE // spare.itemsize :]
-
-
-@_inlined
+@inlined
 def _transform_input(cells: Array, first: int, steps: Pair, scratch: Array, points: Array, first_point: int) -> None:
     """One block of a tile's channels. `steps` lead to the next row and the next column of the flat `cells`."""
     for column in range(_SIDE):
@@ -85,10 +73,10 @@ def _transform_input(cells: Array, first: int, steps: Pair, scratch: Array, poin
 
 
 @register_jitable
-def _copy_padded(x: Array, top: int, left: int, dilation: Pair, patch: Array) -> None:
+def _copy_padded(x: Array, zero: int, top: int, left: int, dilation: Pair, patch: Array) -> None:
     """The cells of a tile that reaches over the map's edge."""
     height, width, channels = x.shape
-    patch.fill(0)
+    patch[:] = zero
     for cell in range(POINTS):
         row = top + cell // _SIDE * dilation[0]
         column = left + cell % _SIDE * dilation[1]
@@ -97,41 +85,30 @@ def _copy_padded(x: Array, top: int, left: int, dilation: Pair, patch: Array) ->
                 store(patch, (cell * channels + channel,), load_block(x, (row, column, channel)))
 
 
-@_inlined
-def _multiply(points: Array, filters: Array, point: int, output_block: int) -> Any:
-    """One point of a group of tiles → a block of sums for each tile."""
-    a = b = c = d = e = f = weighted(filters, (0, 0, 0, 0), points, (0,)) * 0
-    for block in range(filters.shape[2] // BLOCK):
-        for step in range(BLOCK // inputs_at_once(points)):
-            channel = step * inputs_at_once(points)
-            which = (point, output_block, 0, (block * BLOCK + channel) * BLOCK)
-            at = point * _POINT_STEP + block * _BLOCK_STEP + channel
-            a = a + weighted(filters, which, points, (at,))
-            b = b + weighted(filters, which, points, (at + BLOCK,))
-            c = c + weighted(filters, which, points, (at + 2 * BLOCK,))
-            d = d + weighted(filters, which, points, (at + 3 * BLOCK,))
-            e = e + weighted(filters, which, points, (at + 4 * BLOCK,))
-            f = f + weighted(filters, which, points, (at + 5 * BLOCK,))
-    return a, b, c, d, e, f
-
-
 @register_jitable
-def _multiply_all(points: Array, filters: Array, scales: Array, products: Array) -> None:
+def _multiply(points: Array, filters: Array, scales: Array, products: Array) -> None:
     for point in range(POINTS):
         for block in range(filters.shape[1]):
-            sums = _multiply(points, filters, point, block)
+            sums = multiplied(points, point * _POINT_STEP, _BLOCK_STEP, filters, point, block)
             scale = load_floats(scales, (point, block * BLOCK))
             first = block * _BLOCK_STEP + point * _POINT_STEP
-            for tile in range(_GROUP):
+            for tile in range(GROUP):
                 store(products, (first + tile * BLOCK,), as_floats(sums[tile]) * scale)
 
 
-@_inlined
+@inlined
 def _transform_output(
-    products: Array, first_product: int, scratch: Array, finish: Any, out: Array, first: int, steps: Pair, size: Pair
+    products: Array,
+    first_product: int,
+    scratch: Array,
+    bias: Any,
+    finish: Finish,
+    out: Array,
+    first: int,
+    steps: Pair,
+    size: Pair,
 ) -> None:
     """One block of a tile's channels. `size` counts the rows and columns that lie within the flat map `out`."""
-    bias, adds, low, high = finish
     for column in range(_SIDE):
         six = _load_six(products, first_product + column * _POINT_STEP, _SIDE * _POINT_STEP)
         _store_all(scratch, column * BLOCK, _SIDE * BLOCK, _from_points(*six))
@@ -139,11 +116,7 @@ def _transform_output(
         results = _from_points(*_load_six(scratch, row * _SIDE * BLOCK, BLOCK))
         for column in range(TILE):
             if column < size[1]:
-                at = (first + row * steps[0] + column * steps[1],)
-                result = results[column] + bias
-                if adds:
-                    result = result + load_floats(out, at)
-                store(out, at, minimum(maximum(result, low), high))
+                finished(results[column] * finish[0] + bias, finish, out, first + row * steps[0] + column * steps[1])
 
 
 @kernel
@@ -151,33 +124,34 @@ def convolved(
     start: int,
     stop: int,
     x: Array,
+    zero: int,
     corners: Array,
     dilation: Pair,
     filters: Array,
     scales: Array,
     bias: Array,
-    finish: tuple[bool, float, float],
+    finish: Finish,
     out: Array,
 ) -> None:
-    """Counted in tiles, whose first cells are `corners`. `finish`: whether to add `out`, and the result's bounds."""
+    """Counted in tiles, whose first cells are `corners`."""
     height, width, inputs = x.shape
     outputs = len(bias)
     down, across = dilation
     flat_x = x.reshape(-1)
     flat_out = out.reshape(-1)
-    points = _aligned(inputs // BLOCK * _BLOCK_STEP, filters.dtype)
-    products = _aligned(outputs // BLOCK * _BLOCK_STEP, np.float32)
-    input_scratch = _aligned(POINTS * BLOCK, filters.dtype)
-    output_scratch = _aligned(POINTS * BLOCK, np.float32)
+    points = aligned(inputs // BLOCK * _BLOCK_STEP, filters.dtype)
+    products = aligned(outputs // BLOCK * _BLOCK_STEP, np.float32)
+    input_scratch = aligned(POINTS * BLOCK, filters.dtype)
+    output_scratch = aligned(POINTS * BLOCK, np.float32)
     patch = np.empty(POINTS * inputs, x.dtype)
-    for first_tile in range(start, stop, _GROUP):
-        tiles = min(_GROUP, stop - first_tile)
+    for first_tile in range(start, stop, GROUP):
+        tiles = min(GROUP, stop - first_tile)
         for tile in range(tiles):
             top = corners[first_tile + tile, 0] - down
             left = corners[first_tile + tile, 1] - across
             inside = 0 <= top < height - (_SIDE - 1) * down and 0 <= left < width - (_SIDE - 1) * across
             if not inside:
-                _copy_padded(x, top, left, dilation, patch)
+                _copy_padded(x, zero, top, left, dilation, patch)
             for block in range(inputs // BLOCK):
                 at = block * _BLOCK_STEP + tile * BLOCK
                 if inside:
@@ -185,7 +159,7 @@ def convolved(
                     _transform_input(flat_x, first, (down * width * inputs, across * inputs), input_scratch, points, at)
                 else:
                     _transform_input(patch, block * BLOCK, (_SIDE * inputs, inputs), input_scratch, points, at)
-        _multiply_all(points, filters, scales, products)
+        _multiply(points, filters, scales, products)
         for tile in range(tiles):
             top = corners[first_tile + tile, 0]
             left = corners[first_tile + tile, 1]
@@ -194,5 +168,5 @@ def convolved(
             for block in range(outputs // BLOCK):
                 at = block * _BLOCK_STEP + tile * BLOCK
                 first = (top * width + left) * outputs + block * BLOCK
-                own = (load_floats(bias, (block * BLOCK,)), *finish)
-                _transform_output(products, at, output_scratch, own, flat_out, first, steps, size)
+                offset = load_floats(bias, (block * BLOCK,))
+                _transform_output(products, at, output_scratch, offset, finish, flat_out, first, steps, size)

@@ -55,3 +55,16 @@ def test_in_8_bits_a_blank_wall_still_has_no_texture(colour):
     wall = torch.tensor(colour, dtype=torch.uint8).expand(2, 32, 32, 3).contiguous().permute(0, 3, 1, 2)
     edges = FusedStem(seeded().features.stem, PIXEL_VALUES, coding)(wall)
     assert (edges[:, :32, 1:-1, 1:-1] == coding.zero).all()
+
+
+@torch.inference_mode()
+def test_in_8_bits_it_stays_close_to_the_plain_network():
+    arguments = (*pair(128, 128), 2)
+    network = seeded()
+    for update in network.updates:
+        update.change.weight.mul_(0.1)
+    expected = deepcopy(network).frozen(CPU, torch.float32)(*arguments)
+    fused = network.frozen_for_cpu(torch.float32, int8=True)(*arguments)
+    assert network.dtype == torch.int8
+    for result, reference in zip(fused[:3], expected[:3], strict=True):
+        assert (result - reference).abs().median() < 0.1 * reference.std()  # random weights amplify any noise

@@ -39,8 +39,10 @@ def test_on_8_bit_maps_it_is_right_to_a_step(inputs, outputs, size, dilation):
     weight, bias, geometry = filters(inputs, outputs, dilation)
     x = codes(inputs, size)
     added = codes(outputs, size)
-    expected = F.conv2d(x.float(), weight, bias * 32, *geometry) + added
-    layer = WinogradConvolution(weight / 32, bias, geometry, gain=32.0)
+    expected = F.conv2d(x - 100.0, weight, bias * 32, *geometry)
+    layer = WinogradConvolution(weight / 32, bias, geometry, zero=100)
+    assert (layer(x) * 32 - expected).abs().max() < 1
+    expected += added
     assert (layer.capped(x, 255 / 32, added) - expected.clamp(0, 255)).abs().max() < 1
 
 
@@ -53,7 +55,7 @@ def test_the_brightest_patterns_do_not_overflow(sign):
     x = (bright.to(torch.uint8) * 255).expand(1, 128, -1, -1).contiguous(memory_format=torch.channels_last)
     weight = torch.full((16, 128, 3, 3), sign / (9 * 128))
     bias = torch.full((16,), 255.0 * (sign < 0))
-    result = WinogradConvolution(weight, bias, Geometry((1, 1), (1, 1)), gain=1.0).capped(x, 255.0)
+    result = WinogradConvolution(weight, bias, Geometry((1, 1), (1, 1)), zero=0).capped(x, 255.0)
     assert (result - F.conv2d(x.float(), weight, bias, padding=1)).abs().max() < 1
 
 

@@ -4,7 +4,7 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
-from ...fused.convolution import Coding, capped_convolution
+from ...fused.convolution import Coding, convolution
 from ...onednn import Geometry
 from ..layers import CAP
 
@@ -19,7 +19,7 @@ class FusedLayer(nn.Module):
         assert isinstance(layer, nn.Conv2d)
         spare = max(0, len(coding.gain) - layer.in_channels)  # channels that only fill up a vector
         weight = F.pad(layer.weight, (0, 0, 0, 0, 0, spare))
-        self._convolution = capped_convolution(weight, layer.bias, Geometry.of(layer), coding, CAP)
+        self._convolution = convolution(weight, layer.bias, Geometry.of(layer), coding)
 
     def forward(self, x: Tensor, added: Tensor | None = None) -> Tensor:
         if added is None or (added.dtype == x.dtype and added.shape[3] > 1):

@@ -1,1 +1,1 @@
-"""The compact network from fused parts, in 16 or 32 bits."""
+"""The compact network from fused parts, in 8, 16 or 32 bits."""

@@ -6,12 +6,14 @@ from numba.extending import register_jitable
 
 from ...config import CELL, LEVELS
 from ...fused.kernels import FIRST_LEVEL, PADDED_LEVELS, Array, lanes_from, load_pixels, looked_up, store_pixels
-from ...fused.lanes import LANES, exp, load, maximum, minimum, store, tanh
+from ...fused.lanes import LANES, exp, load, maximum, minimum, sigmoid, store, tanh
 from ...fused.parallel import kernel
 from ...photometric import CUES
 from ...upsampling import PIXELS
 from ...volume import TAPS
 from ..propagation import DIRECTIONS, FRACTIONS, LOWEST_RANK, NOBODY, RANK, RANKS_PER_LOGIT
+
+Gains = tuple[float, float, float]  # of the GRU's state, and of the logits of its gates and its candidate
 
 CANDIDATES = 1 + DIRECTIONS
 NEIGHBOURS = (0, 1, 2, 3, 5, 6, 7, 8)  # of the 3 × 3 cells, without the centre
@@ -24,7 +26,15 @@ _CUE_LIMITS = np.repeat(np.array([2, 2, np.inf, np.inf, np.inf, 1.5, 0], np.floa
 
 @kernel
 def costs(
-    start: int, stop: int, similarity: Array, probabilities: Array, disparity: Array, photometric: Array, out: Array
+    start: int,
+    stop: int,
+    similarity: Array,
+    probabilities: Array,
+    disparity: Array,
+    photometric: Array,
+    gain: Array,
+    zero: float,
+    out: Array,
 ) -> None:
     """The input of `MotionEncoder.mix`. `disparity` has a border of one cell."""
     width = out.shape[1]
@@ -47,7 +57,8 @@ def costs(
             plain = load(cues, (column, 0))
             mixed = plain + (minimum(maximum(plain - own, -2), 2) - plain) * is_step
             mixed = mixed + looked_up(similarities, column, own, 0) * is_similarity
-            store(out, (row, column, 0), mixed + looked_up(shares, column, own, TAPS) * is_share)
+            mixed = mixed + looked_up(shares, column, own, TAPS) * is_share
+            store(out, (row, column, 0), mixed * load(gain, (0,)) + zero)
 
 
 @register_jitable
@@ -78,7 +89,16 @@ def best_landing(start: int, stop: int, keys: Array, claims: Array) -> None:
 
 @kernel
 def candidate_cues(
-    start: int, stop: int, keys: Array, claims: Array, disparity: Array, similarity: Array, steps: Array, out: Array
+    start: int,
+    stop: int,
+    keys: Array,
+    claims: Array,
+    disparity: Array,
+    similarity: Array,
+    steps: Array,
+    gain: Array,
+    zero: float,
+    out: Array,
 ) -> None:
     """As `Candidates`: CANDIDATES × h × w keys → their `steps` from the disparity, and the second half of `out`."""
     height, width = disparity.shape
@@ -101,22 +121,30 @@ def candidate_cues(
                 cues[column, 4 * CANDIDATES + index] = _score_of(occluder)
                 cues[column, 5 * CANDIDATES + index] = _disparity_of(occluder) - _disparity_of(key)
         for column in range(width):
-            store(out, (row, column, LANES), minimum(maximum(load(cues, (column, 0)) * gains, 0 - limits), limits))
+            limited = minimum(maximum(load(cues, (column, 0)) * gains, 0 - limits), limits)
+            store(out, (row, column, LANES), limited * load(gain, (LANES,)) + zero)
 
 
 @kernel
-def reset(start: int, stop: int, gates: Array, inputs: Array) -> None:
+def reset(start: int, stop: int, gates: Array, gains: Gains, zero: float, inputs: Array) -> None:
     """On lists of cells: the state, which is the first half of the GRU's `inputs`, times the reset gate."""
     for cell in range(start, stop):
-        store(inputs, (cell, 0), load(inputs, (cell, 0)) * load(gates, (cell, LANES)))
+        gate = sigmoid((load(gates, (cell, LANES)) - zero) * (1 / gains[1]))
+        store(inputs, (cell, 0), (load(inputs, (cell, 0)) - zero) * gate + zero)
 
 
 @kernel
-def updated(start: int, stop: int, state: Array, gates: Array, candidate: Array) -> None:
-    """On lists of cells: the GRU's new state takes the place of its `candidate`, which lacks its tanh."""
+def updated(
+    start: int, stop: int, state: Array, gates: Array, gains: Gains, zero: float, candidate: Array, copy: Array
+) -> None:
+    """On lists of cells: the GRU's new state takes the place of its `candidate`."""
     for cell in range(start, stop):
         old = load(state, (cell, 0))
-        store(candidate, (cell, 0), old + (tanh(load(candidate, (cell, 0))) - old) * load(gates, (cell, 0)))
+        gate = sigmoid((load(gates, (cell, 0)) - zero) * (1 / gains[1]))
+        proposed = tanh((load(candidate, (cell, 0)) - zero) * (1 / gains[2])) * gains[0] + zero
+        new = old + (proposed - old) * gate
+        store(candidate, (cell, 0), new)
+        store(copy, (cell, 0), new)
 
 
 @kernel

@@ -1,5 +1,6 @@
 """One iteration of the compact network, fused."""
 
+from types import SimpleNamespace
 from typing import Any
 
 import numpy as np
@@ -7,42 +8,71 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor
 
-from ...fused import kernels as shared_kernels
 from ...fused.features import with_border
 from ...fused.lanes import LANES
 from ...fused.maps import cells, listed, new_map
 from ...fused.photometric import FusedResiduals
-from ...onednn import FloatConvolution, Geometry
+from ...onednn import Geometry
+from ...volume import TAPS
 from ..propagation import candidate_keys, decided
 from . import kernels
-from .layers import fused_convolution
+from .calibration import Calibration
+from .layers import Concatenation, FusedLayer, to_values
+
+# What the cues cannot exceed, lane by lane.
+_COSTS = [*[3.0] * 2 * TAPS, 4.5, 5.2, 8.0, *[2.0] * 9, 1.0, 1.0]
+_CANDIDATES = [*np.repeat([2.0, 2.0, 4.0, 3.0, 2.0, 1.5], kernels.CANDIDATES).tolist(), 1.0, 1.0]
+_STATE = [1.0] * LANES
+# Beyond these, the sigmoid and the tanh are as good as constant.
+_GATE_LOGITS = 6.0
+_CANDIDATE_LOGITS = 3.0
 
 
-def concatenated(first: Tensor, second: Tensor) -> Tensor:
-    """As `torch.cat`, which is slow on so few channels."""
-    result = new_map(1, 2 * LANES, first.shape[2:], first.dtype)
-    shared_kernels.concatenated(len(listed(result)), listed(first), listed(second), listed(result))
-    return result
+def _with_candidates(layer: Any, candidates: Any) -> Any:
+    """One 1 × 1 convolution for the sum of two, each of whose inputs fills a vector."""
+    matrices = (layer.weight.flatten(1), candidates.weight)
+    weight = torch.cat([F.pad(matrix, (0, LANES - matrix.shape[1])) for matrix in matrices], dim=1)
+    return SimpleNamespace(weight=weight[..., None, None], bias=layer.bias, **Geometry()._asdict())
 
 
-def _on_cues(costs: Tensor, candidates: Tensor, bias: Tensor | None, dtype: torch.dtype) -> FloatConvolution:
-    """One 1 × 1 convolution from the matrices for the two kinds of cue, each of which fills a vector."""
-    weight = torch.cat([F.pad(matrix, (0, LANES - matrix.shape[1])) for matrix in (costs, candidates)], dim=1)
-    return FloatConvolution(weight[..., None, None].to(dtype), bias, Geometry())
+class FusedGru:
+    def __init__(self, gru: Any, motion: Any, calibration: Calibration):
+        """`motion` is the coding of its input."""
+        self.state = calibration.within(1.0)
+        inputs = calibration.within(*_STATE, *(255 / motion.gain.expand(LANES)).tolist())
+        gates = calibration.within(_GATE_LOGITS)
+        candidate = calibration.within(_CANDIDATE_LOGITS)
+        self._join = Concatenation(self.state, motion, inputs)
+        self._gates = FusedLayer(gru.gates, inputs, gates, linear=True)
+        self._candidate = FusedLayer(gru.candidate, inputs, candidate, linear=True)
+        self._gains = tuple(np.float32(coding.gain.item()) for coding in (self.state, gates, candidate))
+        self._zero = np.float32(self.state.zero)
+
+    def __call__(self, state: Tensor, motion: Tensor, copy: Tensor) -> Tensor:
+        """The new state. It also goes into the first half of `copy`."""
+        inputs = self._join(state, motion)
+        gates = listed(self._gates(inputs))
+        kernels.reset(len(gates), gates, self._gains, self._zero, listed(inputs))
+        candidate = self._candidate(inputs)
+        kernels.updated(len(gates), listed(state), gates, self._gains, self._zero, listed(candidate), listed(copy))
+        return candidate
 
 
 class FusedUpdate:
-    def __init__(self, update: Any, dtype: torch.dtype):
+    def __init__(self, update: Any, calibration: Calibration):
         motion = update.motion
         head = update.head
-        mix = motion.mix.weight.flatten(1)
-        self._mix = _on_cues(mix, motion.candidates.weight, motion.mix.bias, dtype)
-        self._spread = fused_convolution(motion.spread, dtype)
-        self._gates = fused_convolution(update.grus[0].gates, dtype)
-        self._candidate = fused_convolution(update.grus[0].candidate, dtype)
-        self._head_cues = _on_cues(torch.zeros_like(mix), head.candidates.weight, None, dtype)
-        self._head_state = fused_convolution(head.state, dtype)
-        self._output = fused_convolution(head.output, dtype)
+        self._cues = calibration.within(*_COSTS, *_CANDIDATES)
+        mixed = calibration.measured([motion.spread])
+        spread = calibration.measured(outputs=[motion])
+        hidden = calibration.measured(outputs=[head.activation])
+        self._mix = FusedLayer(_with_candidates(motion.mix, motion.candidates), self._cues, mixed)
+        self._spread = FusedLayer(motion.spread, mixed, spread)
+        self._gru = FusedGru(update.grus[0], spread, calibration)
+        state_and_candidates = calibration.within(*_STATE, *_CANDIDATES)
+        self._head = FusedLayer(_with_candidates(head.state, head.candidates), state_and_candidates, hidden)
+        self._output = to_values(head.output, hidden)
+        self.state = self._gru.state
 
     def __call__(
         self, state: Tensor, disparity: np.ndarray, confidence: Tensor, volumes: list[Tensor], residuals: FusedResiduals
@@ -50,25 +80,15 @@ class FusedUpdate:
         """Returns the new state, the change of the h × w disparity, and its confidence."""
         similarity, probabilities = (cells(volume)[0] for volume in volumes)
         cues = new_map(1, 2 * LANES, disparity.shape, state.dtype)
+        coded = (*self._cues.for_kernel(2 * LANES), cells(cues)[0])
         photometric = torch.stack(residuals(disparity)).numpy()
-        kernels.costs(len(disparity), similarity, probabilities, with_border(disparity), photometric, cells(cues)[0])
+        kernels.costs(len(disparity), similarity, probabilities, with_border(disparity), photometric, *coded)
         keys = candidate_keys(torch.from_numpy(disparity)[None, None], confidence[None, None])
         steps = torch.empty(keys.shape)
         claims = np.empty(disparity.shape, np.int32)
         kernels.best_landing(disparity.shape[1], keys[0, 0].numpy(), claims)
-        kernels.candidate_cues(
-            len(disparity), keys[0].numpy(), claims, disparity, similarity, steps[0].numpy(), cells(cues)[0]
-        )
+        kernels.candidate_cues(len(disparity), keys[0].numpy(), claims, disparity, similarity, steps[0].numpy(), *coded)
 
-        state = self._gru(state, self._spread(self._mix(cues, "relu"), "relu"))
-        output = self._output(self._head_state.onto(self._head_cues(cues), state))
-        change, confidence = decided(output.float(), steps)
+        state = self._gru(state, self._spread(self._mix(cues)), copy=cues)
+        change, confidence = decided(self._output(self._head(cues)).float(), steps)
         return state, change[0, 0].numpy(), confidence[0, 0]
-
-    def _gru(self, state: Tensor, motion: Tensor) -> Tensor:
-        inputs = concatenated(state, motion)
-        gates = listed(self._gates(inputs, "sigmoid"))
-        kernels.reset(len(gates), gates, listed(inputs))
-        candidate = self._candidate(inputs)
-        kernels.updated(len(gates), listed(state), gates, listed(candidate))
-        return candidate
