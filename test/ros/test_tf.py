@@ -29,9 +29,9 @@ def steps():
     return [[shoot(scene, position=(index * STEP, 0, z))[0] for z in (BASELINE, 0)] for index in range(3)]
 
 
-def drive(client, steps, frame_id="bottom_camera"):
+def drive(client, steps, frame_id="bottom_camera", start_ms=10_000):
     for index, (top, bottom) in enumerate(steps):
-        client.ask(image_message(top), image_message(bottom, frame_id), stamp=(10_000 + 100 * index) * MS)
+        client.ask(image_message(top), image_message(bottom, frame_id), stamp=(start_ms + 100 * index) * MS)
 
 
 def follow_tf(client):
@@ -59,7 +59,7 @@ def test_an_optical_frame_gets_optical_axes_and_the_scan_a_frame_of_its_own(node
         optical = cloud_of(client)
         assert client.latest["points"].header.frame_id == OPTICAL
         assert client.latest["scan"].header.frame_id == "camera_omnistereo"
-        drive(client, steps[:1])
+        drive(client, steps[:1], start_ms=10_100)  # another stamp, or a late answer to the first pair would pass for it
         body = cloud_of(client)
     for name, values in {"x": -body["y"], "y": -body["z"], "z": body["x"]}.items():
         np.testing.assert_allclose(np.quantile(optical[name], [0.1, 0.9]), np.quantile(values, [0.1, 0.9]), atol=0.1)
