@@ -3,7 +3,7 @@
   ros__parameters:
     data:
       deskew: false  # a frame is one exposure, so the cloud has no time field
-      max_range: 8.0  # stereo error grows with the square of the range
+      max_range: 15.0  # a nearer limit cuts off a room's far wall, and the pose then lags as the robot sets off
       min_range: 0.3
     mapping:
       voxel_size: 0.3
