@@ -17,8 +17,11 @@ FAMILIES: dict[type[NetworkConfig], type[StereoNetwork[Any]]] = {
 }
 
 SIZES: dict[str, tuple[NetworkConfig, Conventions]] = {
-    "lite": (ColumnConfig(), Conventions(iterations=2)),
-    "small": (ColumnConfig(backbone="facebook/dinov2-small", zoom=2), Conventions(iterations=2)),
+    "lite": (CompactConfig(int8=True), Conventions(iterations=2)),
+    "small": (
+        CompactConfig(backbone="facebook/dinov2-small", patch=32, zoomed_patch=64, zoom=2),
+        Conventions(iterations=3),
+    ),
     "helvipad": (
         PublishedConfig(backbone="depth-anything/Depth-Anything-V2-Base-hf"),
         Conventions(iterations=22, fixed_width=True, band_deg=(-42.0, 54.0)),
