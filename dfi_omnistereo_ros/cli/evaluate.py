@@ -9,7 +9,16 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from ..errors import InputError
 from ..settings import Settings
-from .options import add_recording, add_settings, is_recording, open_replay, refuse_options, settings_of, within
+from .options import (
+    add_recording,
+    add_settings,
+    is_recording,
+    is_video,
+    open_replay,
+    refuse_options,
+    settings_of,
+    within,
+)
 
 if TYPE_CHECKING:
     from ..datasets.labelled import LabelledSet
@@ -18,7 +27,7 @@ if TYPE_CHECKING:
 _RENDERED_FRAMES = 20
 _SETTINGS = [setting.name for setting in fields(Settings)]
 _PUBLISHING = [name for name in _SETTINGS if name.startswith("cloud_")] + ["publish_tf", "odom_frame", "base_frame"]
-_OPTIONS = ["split", "labels", "truth", "top", "bottom", "rate", "offset", *_SETTINGS]
+_OPTIONS = ["split", "labels", "truth", "top", "bottom", *_SETTINGS]
 _NETWORK = ["model", "device", "precision", "backend", "compile", "iterations"]
 _PANORAMAS = [*_NETWORK, "resolution", "mask"]
 _FOLDERS = [*_PANORAMAS, "split", "baseline", "rig", "elevation_deg"]
@@ -54,7 +63,7 @@ def configure(parser: ArgumentParser) -> None:
         help="Score only this many frames: a bag's first, or spread over a folder.",
     )
     parser.add_argument("--truth", metavar="TOPIC", help="A bag's depth image or LiDAR cloud, if it has several.")
-    add_recording(parser)
+    add_recording(parser, videos=False)
     add_settings(parser, Settings)
 
 
@@ -71,6 +80,8 @@ def _evaluate(args: Namespace) -> _Outcome:
     path = Path(args.data).expanduser()
     if not path.exists():
         raise InputError(f"{path} does not exist")
+    if is_video(path):
+        raise InputError("a video holds no true depth to score against: to see its result, use bag with --video")
     if is_recording(path):
         return _on_bag(args)
     if (path / "rig.yaml").exists() or (path / args.split / "top").exists():

@@ -105,3 +105,9 @@ def test_an_option_without_effect_is_refused(cli, walk_bag, tmp_path):
 def test_a_folder_of_no_known_kind_is_refused(cli, tmp_path):
     code, text = cli("evaluate", tmp_path)
     assert code == 1 and "holds no bag" in text
+
+
+def test_a_video_is_refused(cli, tmp_path):
+    (tmp_path / "top.mp4").touch()
+    code, text = cli("evaluate", tmp_path / "top.mp4")
+    assert code == 1 and "no true depth" in text
