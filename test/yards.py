@@ -42,10 +42,14 @@ def true_view(scene, rpy_deg=(0, 0, 0), position=(0, 0, 0)):
 def frame_of(colour, depth, confidence=1.0, too_near=0.0, rig=ALIGNED, filters=None, grid=GRID, **settings):
     """As from a matcher that gave these."""
     confidence = np.broadcast_to(confidence, depth.shape) * np.isfinite(depth)
-    maps = (np.where(confidence > 0.5, depth, np.nan), confidence, depth, np.broadcast_to(too_near, depth.shape))
-    filtered, confidence, unfiltered, too_near = (torch.from_numpy(np.array(x, np.float32)) for x in maps)
+
+    def as_map(values):
+        return None if values is None else torch.from_numpy(np.array(np.broadcast_to(values, depth.shape), np.float32))
+
+    filtered = np.where(confidence > 0.5, depth, np.nan)
     colour = torch.from_numpy(np.ascontiguousarray(colour))
-    frame = Frame(Maps(filtered, confidence, colour, unfiltered, too_near), grid, rig, filters or Filters())
+    maps = Maps(as_map(filtered), as_map(confidence), colour, as_map(depth), as_map(too_near))
+    frame = Frame(maps, grid, rig, filters or Filters())
     frame.scan_settings = ScanSettings(**settings)
     return frame
 

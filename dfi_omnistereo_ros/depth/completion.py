@@ -11,21 +11,28 @@ _ENOUGH_SAMPLES = 3
 _SAME_SURFACE = 0.05  # of the range
 
 
-def add_obstacles(depth: np.ndarray, obstacles: Patches, unfiltered_depth: np.ndarray, filters: Filters) -> None:
-    """In place, where the depth is unknown, on the beams whose obstacle it lacks. The filters are mostly right."""
+def add_patches(depth: np.ndarray, patches: Patches, unfiltered_depth: np.ndarray, filters: Filters) -> None:
+    """In place, where the depth is unknown. The filters are mostly right about the rest."""
     height, width = depth.shape
-    wanted = np.isnan(depth.take(obstacles.centres))
-    wanted &= (np.bincount(obstacles.beams[~wanted], minlength=BEAMS) < _ENOUGH_SAMPLES)[obstacles.beams]
-    wanted &= (obstacles.depths >= filters.min_range) & (obstacles.depths <= filters.max_range)
-    if not wanted.any():
-        return
-    _, centres, heights, depths = (values[wanted] for values in obstacles)
-    rows, columns = np.divmod(centres, width)
+    wanted = np.isnan(depth.take(patches.centres))
+    wanted &= (patches.depths >= filters.min_range) & (patches.depths <= filters.max_range)
+    _, centres, heights, depths = patches.subset(wanted)
+    rows, columns = np.divmod(centres.astype(np.int32), width)
     beam_width = math.ceil(width / BEAMS)
-    patch_rows = rows - heights // 2 + np.minimum(np.arange(heights.max())[:, None], heights - 1)
-    patch_columns = columns - beam_width // 2 + np.arange(beam_width)[:, None]
-    pixels = patch_rows.clip(0, height - 1)[:, None] * width + patch_columns % width  # rows × columns × N
-    # A patch may overhang the obstacle's outline, or the mask's.
-    alike = np.abs(unfiltered_depth.take(pixels) / unfiltered_depth.take(centres) - 1) < _SAME_SURFACE
-    unknown = alike & np.isnan(depth.take(pixels))
-    depth.put(pixels[unknown], np.broadcast_to(depths, pixels.shape)[unknown])
+    patch_columns = (columns - beam_width // 2 + np.arange(beam_width, dtype=np.int32)[:, None]) % width  # columns × N
+    central_depths = unfiltered_depth.take(centres)
+    for offset in range(heights.max(initial=0)):
+        chosen = np.flatnonzero(heights > offset)
+        patch_rows = (rows[chosen] - heights[chosen] // 2 + offset).clip(0, height - 1)
+        pixels = patch_rows * width + patch_columns.take(chosen, axis=1)
+        # A patch may overhang the obstacle's outline, or the mask's.
+        alike = np.abs(unfiltered_depth.take(pixels) - central_depths[chosen]) < _SAME_SURFACE * central_depths[chosen]
+        unknown = alike & np.isnan(depth.take(pixels))
+        depth.put(pixels[unknown], np.broadcast_to(depths[chosen], pixels.shape)[unknown])
+
+
+def missing_from(depth: np.ndarray, obstacles: Patches) -> Patches:
+    """Those on the beams whose obstacle the depth lacks."""
+    known = ~np.isnan(depth.take(obstacles.centres))
+    missing = (np.bincount(obstacles.beams[known], minlength=BEAMS) < _ENOUGH_SAMPLES)[obstacles.beams]
+    return obstacles.subset(missing)

@@ -16,9 +16,10 @@ from ..mapping.points import Evidence
 from ..mapping.scan import Scan, laser_scan
 from ..settings import Filters, ScanSettings
 from .cloud import POINT
-from .completion import add_obstacles
+from .completion import add_patches, missing_from
 from .odometry import Odometry
 from .repetition import repeating_pixels
+from .sky import sky_pixels
 
 
 class Maps(NamedTuple):
@@ -81,17 +82,20 @@ class Frame:
         if self.filters is None:
             return to_numpy(self.maps.depth)
         depth = to_numpy(self.maps.depth.clone())
-        if self._repeating is not None:
-            np.copyto(depth, np.nan, where=self._repeating)
+        if self._refused is not None:
+            np.copyto(depth, np.nan, where=self._refused)
         if self._scan is not None:
-            add_obstacles(depth, self._scan.obstacles, self._unfiltered_depth, self.filters)
+            faces = self._scan.faces
+            if self._refused is not None:
+                faces = faces.subset(~self._refused.take(faces.centres))
+            for patches in (missing_from(depth, self._scan.obstacles), faces):
+                add_patches(depth, patches, self._unfiltered_depth, self.filters)
         return depth
 
     @cached_property
     def confidence(self) -> np.ndarray:
-        """0..1; 0 under the mask, and where the image repeats along the search."""
-        confidence = to_numpy(self.maps.confidence)
-        return confidence if self._repeating is None else confidence * ~self._repeating
+        """0..1; 0 under the mask, on the sky, and where the image repeats along the search."""
+        return self._own_confidence if self._refused is None else self._own_confidence * ~self._refused
 
     @cached_property
     def colour(self) -> np.ndarray:
@@ -108,7 +112,7 @@ class Frame:
     def floor(self) -> Floor | None:
         """The plane that the robot stands on, if it shows."""
         height = self.scan_settings.camera_height
-        return find_floor(self._unfiltered_depth, self.confidence, self.grid, self.rig.bottom.up, height)
+        return find_floor(self._unfiltered_depth, self._own_confidence, self.grid, self.rig.bottom.up, height)
 
     @cached_property
     def scan(self) -> np.ndarray:
@@ -133,8 +137,22 @@ class Frame:
         return to_numpy(self.maps.unfiltered_depth)
 
     @cached_property
+    def _own_confidence(self) -> np.ndarray:
+        return to_numpy(self.maps.confidence)
+
+    @cached_property
     def _repeating(self) -> np.ndarray | None:
         return repeating_pixels(self.colour, self.grid) if self.filters else None
+
+    @cached_property
+    def _refused(self) -> np.ndarray | None:
+        """Where the image cannot be matched, whatever the network says."""
+        if not self.filters:
+            return None
+        sky = sky_pixels(self.colour, self._own_confidence, self.grid, self.rig.bottom.up)
+        if sky is None or self._repeating is None:
+            return self._repeating if sky is None else sky
+        return sky | self._repeating
 
     @cached_property
     def _scan(self) -> Scan | None:
@@ -143,6 +161,6 @@ class Frame:
         if (floor := self.floor or Floor.level(settings.camera_height, self.rig.bottom.up)) is None:
             return None
         too_near = None if self.maps.too_near is None else to_numpy(self.maps.too_near)
-        evidence = Evidence(self._unfiltered_depth, self.confidence, self.colour, too_near, self._repeating)
+        evidence = Evidence(self._unfiltered_depth, self._own_confidence, self.colour, too_near, self._repeating)
         min_confidence = (self.filters or Filters()).min_confidence
         return laser_scan(evidence, self.grid, floor, self.rig.baseline, settings, min_confidence)

@@ -1,8 +1,10 @@
 """The panorama as a level camera would see it, with one column to a beam."""
 
+from collections.abc import Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
+import cv2
 import numpy as np
 
 from ..geometry.sphere import Grid, direction
@@ -25,6 +27,9 @@ class Patches(NamedTuple):
     centres: np.ndarray  # flat indices
     heights: np.ndarray  # rows
     depths: np.ndarray  # radial metres
+
+    def subset(self, chosen: np.ndarray) -> "Patches":
+        return Patches._make(values[chosen] for values in self)
 
 
 def _row_step(elevation: np.ndarray) -> np.ndarray:
@@ -64,6 +69,7 @@ class LevelView:
         rows = np.rint(rows).astype(np.intp)
         self.in_band = (rows >= 0) & (rows < grid.height)
         self._pixels = rows.clip(0, grid.height - 1) * grid.width + np.rint(columns).astype(np.intp) % grid.width
+        self._places = np.dstack(np.divmod(self._pixels, grid.width)[::-1]).astype(np.int16)  # x, y
         self.lowest_rows = self.in_band.argmax(0)
         self._out_of_band = np.flatnonzero(~self.in_band)
 
@@ -76,6 +82,10 @@ class LevelView:
         sampled = values.ravel().take(self._pixels, mode="wrap")  # the mode that checks least
         sampled.ravel()[self._out_of_band] = outside
         return sampled
+
+    def sample_colours(self, image: np.ndarray) -> Sequence[np.ndarray]:
+        """The same for each plane of an image, several times faster. Outside its band, the band's edge repeats."""
+        return cv2.split(cv2.remap(image, self._places, None, cv2.INTER_NEAREST))  # type: ignore[call-overload]
 
     def to_camera(self, mask: np.ndarray, reach: np.ndarray) -> Patches:
         """The camera's pixels at `mask`, with their ranges on an upright at each beam's `reach`."""

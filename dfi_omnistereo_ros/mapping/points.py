@@ -2,21 +2,16 @@
 
 from typing import NamedTuple
 
-import cv2
 import numpy as np
 
 from .columns import at_rows, first_row
 from .floor import Floor
-from .level import LevelView
+from .level import RANGE_MIN, LevelView
 
 _LEAST_NOISE_PX = 0.3  # of disparity
 _NOISE_PER_SCATTER = 2.5  # times the floor's median residual: nine in ten normal errors are smaller
 _FLOOR_SHARE = 0.15  # of the camera's height, within which a point counts towards the floor's scatter
 _FLOOR_CONFIDENCE = 0.3
-_OUTLINE_SHARE = 0.05  # of the image's mean brightness
-_LEAST_CONTRAST = 3  # grey levels; less is a sensor's noise
-_GLARE = 250  # grey level
-_GLARE_HALO = 9  # rows and beams across
 
 
 class Evidence(NamedTuple):
@@ -39,7 +34,9 @@ class Points(NamedTuple):
     confidence: np.ndarray
     masked: np.ndarray
     in_view: np.ndarray  # of both cameras, and not masked
+    repeating: np.ndarray
     blind_radius: np.ndarray  # 1 × beams: the reach within which no floor is in view
+    one_pixel_reach: float  # at which the disparity on the horizon is one pixel
     noisiness: float  # this frame's noise against that of a good one; at least 1
 
     @classmethod
@@ -61,16 +58,32 @@ class Points(NamedTuple):
         height = np.add(above_camera, floor.height, out=above_camera)
         floor_reach = np.divide(-floor.height, np.minimum(gradient, -1e-3, out=gradient), out=gradient)
         confidence = view.sample(evidence.confidence, 0)
-        confidence *= in_view
+        repeating = np.zeros_like(in_view) if evidence.repeating is None else view.sample(evidence.repeating, False)
+        confidence *= in_view & ~repeating
         noise_px = _disparity_noise(height, noise, confidence, floor)
         noise *= np.float32(noise_px)
         blind_radius = at_rows(floor_reach, first_row(in_view))[None]
+        noisiness = noise_px / _LEAST_NOISE_PX
         return cls(
-            reach, height, noise, floor_reach, confidence, masked, in_view, blind_radius, noise_px / _LEAST_NOISE_PX
+            reach,
+            height,
+            noise,
+            floor_reach,
+            confidence,
+            masked,
+            in_view,
+            repeating,
+            blind_radius,
+            baseline / view.pixel_angle,
+            noisiness,
         )
 
     def lowest_rows(self, count: int) -> "Points":
-        return Points._make([*(values[:count] for values in self[:-1]), self.noisiness])
+        return Points._make(values[:count] if isinstance(values, np.ndarray) else values for values in self)
+
+    def disparity_px(self, reach: np.ndarray) -> np.ndarray:
+        """On the horizon."""
+        return self.one_pixel_reach / np.maximum(reach, RANGE_MIN)
 
     def needed(self, confidence: float) -> float:
         """What stands for this confidence in this frame. A network is too sure of itself on poor images."""
@@ -86,15 +99,3 @@ def _disparity_noise(height: np.ndarray, height_per_px: np.ndarray, confidence: 
         return _LEAST_NOISE_PX
     scatter = float(np.median(residual[on_floor] / height_per_px[few][on_floor]))
     return max(_LEAST_NOISE_PX, _NOISE_PER_SCATTER * scatter)
-
-
-def outlines(colour: np.ndarray, view: LevelView) -> np.ndarray:
-    """Where the image holds something to match. Elsewhere a network can only fill in from around.
-
-    Glare has an outline too, but lies elsewhere in each camera.
-    """
-    green = view.sample(cv2.extractChannel(colour, 1), 0)
-    contrast = cv2.morphologyEx(cv2.blur(green, (3, 3)), cv2.MORPH_GRADIENT, np.ones((3, 3), np.uint8))
-    least_contrast = max(_LEAST_CONTRAST, _OUTLINE_SHARE * cv2.mean(green)[0])
-    brightest = cv2.dilate(green, np.ones((_GLARE_HALO, _GLARE_HALO), np.uint8))
-    return (contrast >= round(least_contrast)) & (brightest < _GLARE)

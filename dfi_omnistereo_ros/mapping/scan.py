@@ -7,11 +7,13 @@ import numpy as np
 from ..geometry.sphere import Grid
 from ..settings import ScanSettings
 from .columns import nearest
+from .feet import Feet
 from .floor import Floor
 from .ground import Ground
 from .level import RANGE_MIN, Patches, level_view
 from .obstacles import Obstacles
-from .points import Evidence, Points, outlines
+from .outlines import Outlines
+from .points import Evidence, Points
 from .unseen import hidden_beams, too_near_beams, too_near_range
 
 _FOOT_PRECISION = 1.08  # a foot replaces a measured reach only if it is nearer by this ratio
@@ -21,6 +23,7 @@ _CONFLICT_RATIO = 1.4  # what seems nearer than a beam's end by this ratio is no
 class Scan(NamedTuple):
     ranges: np.ndarray  # one to a beam. +Inf: shown to be free. NaN: unknown
     obstacles: Patches  # where the image shows what stops a beam
+    faces: Patches  # the blank faces of uprights, at the reach of their feet
 
 
 def laser_scan(
@@ -29,11 +32,10 @@ def laser_scan(
     view = level_view(grid, floor.normal)
     points = Points.of(evidence, view, floor, baseline)
     ground = Ground(points.lowest_rows(view.rows_below(settings.scan_max_slope_deg)), settings)
-    repeating = None if evidence.repeating is None else view.sample(evidence.repeating, False)
-    obstacles = Obstacles(points, ground, repeating, settings)
+    obstacles = Obstacles(points, ground, settings)
 
     # A beam ends at the nearest of: what was measured, the foot of an upright, and the edge of a drop.
-    outlined = outlines(evidence.colour, view)
+    outlines = Outlines.of(evidence.colour, view)
     confident = obstacles.confident(min_confidence)
     likely_drops = ground.drops()
     certain = confident
@@ -41,9 +43,9 @@ def laser_scan(
     if points.noisiness > 1:  # it takes more to mark an obstacle then, and what falls short makes the beam unknown
         certain = obstacles.confident(points.needed(min_confidence))
         drops = ground.drops(points.noisiness) if np.isfinite(drops).any() else drops
-    thin = obstacles.thin(outlined)
-    measured = np.minimum(nearest(outlined, certain), thin.found)
-    feet = obstacles.feet(outlined, min_confidence)
+    thin = obstacles.thin(outlines.all & outlines.crossing)
+    measured = np.minimum(nearest(outlines.all, certain), thin.found)
+    feet = Feet.of(points, ground, obstacles, outlines, min_confidence)
     by_foot = feet.stands & (_FOOT_PRECISION * feet.reach < measured)
     obstacle = np.where(by_foot, feet.reach, measured)
     reach = np.minimum(obstacle, drops)
@@ -61,9 +63,10 @@ def laser_scan(
     ranges = reach / view.foreshortening
     ranges[ranges > settings.scan_max_range] = np.inf
     ranges[unknown] = np.nan
-    too_near = too_near_beams(evidence, view, points, ground, min_confidence)
+    too_near = too_near_beams(evidence, view, points, ground, outlines.crossing, min_confidence)
     ranges[too_near] = np.fmin(ranges[too_near], too_near_range(view, baseline))
 
     obstacle[too_near | ~np.isfinite(ranges) | (obstacle > settings.scan_max_range)] = np.nan
-    surfaces = obstacles.surfaces_at(obstacle, outlined, np.where(by_foot, feet.rows, -1))
-    return Scan(ranges.clip(RANGE_MIN), view.to_camera(surfaces, obstacle))
+    surfaces = obstacles.surfaces_at(obstacle, outlines.all, np.where(by_foot, feet.rows, -1))
+    faces = feet.faces(points, outlines) & (points.confidence < min_confidence) & ~(unknown | too_near)
+    return Scan(ranges.clip(RANGE_MIN), view.to_camera(surfaces, obstacle), view.to_camera(faces, feet.reach))

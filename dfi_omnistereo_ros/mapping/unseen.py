@@ -23,6 +23,7 @@ _TOO_NEAR_PROBABILITY = 0.5
 _TOO_NEAR_ROWS = 16
 _TOO_NEAR_BEAMS = 3
 _UNMATCHED_SHARE = 0.6  # of a column
+_TEXTURED_SHARE = 0.3
 _MATCHED_GROUND_ROWS = 6
 
 
@@ -48,7 +49,7 @@ def hidden_beams(
 
 
 def too_near_beams(
-    evidence: Evidence, view: LevelView, points: Points, ground: Ground, min_confidence: float
+    evidence: Evidence, view: LevelView, points: Points, ground: Ground, outlined: np.ndarray, min_confidence: float
 ) -> np.ndarray:
     """Per beam, whether something is nearer than the search reaches."""
     if evidence.too_near is not None:
@@ -56,11 +57,14 @@ def too_near_beams(
         return runs(too_near, _TOO_NEAR_ROWS, _TOO_NEAR_BEAMS).any(0)
     # To a model that does not say so, it is a column in which neither the ground nor much else matches.
     matched = points.confidence > min_confidence
-    unmatched = points.in_view & ~matched
-    if evidence.repeating is not None:
-        unmatched &= ~view.sample(evidence.repeating, False)
+    unmatched = points.in_view & ~matched & ~points.repeating
     has_ground = runs(ground.mask & matched[: len(ground.mask)], _MATCHED_GROUND_ROWS).any(0)
-    return ~has_ground & (unmatched.sum(0, np.int16) > _UNMATCHED_SHARE * len(matched))
+    too_near = ~has_ground & (unmatched.sum(0, np.int16) > _UNMATCHED_SHARE * len(matched))
+    if points.masked.any():
+        # A plain wall looks the same if the robot hides its foot. There only texture that fails to match counts.
+        foot_hidden = (points.masked & (points.floor_reach < points.blind_radius)).sum(0, np.int16) > _GAP_ROWS
+        too_near &= ~foot_hidden | ((unmatched & outlined).sum(0, np.int16) > _TEXTURED_SHARE * len(matched))
+    return too_near
 
 
 def too_near_range(view: LevelView, baseline: float) -> float:

@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+from scenery import shoot
 from yards import (
     AHEAD,
     ANGLES,
@@ -18,6 +19,8 @@ from yards import (
     yard,
 )
 
+from dfi_omnistereo_ros.geometry.sphere import Grid
+
 
 def test_an_upright_that_cannot_be_matched_ends_the_beam_at_its_foot_and_enters_the_cloud(empty):
     colour, depth = true_view(yard(floor(), block((2, 2.05), (-1, 1), (0, 1.5))))
@@ -31,6 +34,20 @@ def test_an_upright_that_cannot_be_matched_ends_the_beam_at_its_foot_and_enters_
     np.testing.assert_allclose(frame.depth[added], depth[added], rtol=0.06)
     np.testing.assert_array_equal(np.isfinite(frame.cloud()["x"]), np.isfinite(frame.depth))
     np.testing.assert_array_equal(np.isfinite(frame.disparity), np.isfinite(frame.depth))
+
+
+def test_a_plain_board_gets_the_range_of_its_foot_though_the_floor_is_smeared_up_it():
+    grid = Grid(640, 1920, GRID.band_deg)
+    rays = grid.rays()
+    colour, depth = shoot(yard(floor(), block((1, 1.05), (-0.5, 0.5), (0, 1.2))), rays=rays)
+    board = (np.abs(depth * rays[..., 0] - 1) < 0.001) & (np.abs(depth * rays[..., 1]) < 0.5)
+    colour[board] = (200, 40, 40)
+    on_floor = HEIGHT / np.maximum(-rays[..., 2], 1e-3)
+    matched = np.where(board, np.minimum(on_floor, 1.25 * depth), depth)
+    frame = frame_of(colour, matched, confidence=np.where(board, 0.4, 1), grid=grid)
+    np.testing.assert_allclose(ahead(frame.scan), 1, rtol=0.05)
+    assert np.mean(np.abs(frame.depth / depth - 1)[board] < 0.05) > 0.6
+    assert np.mean(np.abs(frame.depth / depth - 1)[~board] > 0.05) < 0.001
 
 
 def test_a_blank_wall_that_bulges_is_no_phantom(empty):
@@ -105,3 +122,12 @@ def test_what_is_too_near_stops_the_beam_within_the_scans_range(empty):
     too_near[:150, COLUMNS_AHEAD] = 1
     scan = frame_of(*empty, confidence=1 - too_near, too_near=too_near).scan
     assert ((scan[AHEAD] > 0.05) & (scan[AHEAD] < 0.2)).all()
+
+
+def test_a_plain_wall_behind_the_robots_deck_is_not_too_near(empty):
+    colour, depth = true_view(yard(floor(), block((0.9, 1), (-0.6, 0.6), (0, 2))))
+    wall = depth < empty[1] - 0.01
+    colour[wall] = 128
+    depth[rows_of_floor(0, 1.1)] = np.nan
+    scan = frame_of(colour, depth, confidence=np.where(wall, 0.3, 1), too_near=None).scan
+    np.testing.assert_allclose(ahead(scan), 1, atol=0.15)
