@@ -83,9 +83,23 @@ def drift(poses, truth, skipped=0):
     return travelled, np.linalg.norm((found - true)[:3, 3])
 
 
+def stretch_drift(poses, truth, metres=10.0):
+    """The mean error over every stretch of this length, as a share of it. On a loop, errors cancel by the end."""
+    stamps = sorted(poses)
+    way = np.cumsum([0, *np.linalg.norm(np.diff([truth[stamp][:3, 3] for stamp in stamps], axis=0), axis=1)])
+    stretches = [
+        stamps[first : last + 1] for first, last in enumerate(way.searchsorted(way + metres)) if last < len(way)
+    ]
+    drifts = [drift({stamp: poses[stamp] for stamp in stretch}, truth) for stretch in stretches]
+    return np.mean([miss / travelled for travelled, miss in drifts]) if drifts else np.nan
+
+
 if __name__ == "__main__":
     simulated, output = sys.argv[1:]
+    truth = true_poses(simulated)
     for odometry in (own_odometry, kiss_icp, small_gicp):
         if odometry is own_odometry or find_spec(odometry.__name__):
-            travelled, miss = drift(odometry(output), true_poses(simulated))
+            poses = odometry(output)
+            travelled, miss = drift(poses, truth)
             print(f"{odometry.__name__}: {miss:.3f} m off after {travelled:.1f} m: {miss / travelled:.2%}")
+            print(f"  over stretches of 10 m: {stretch_drift(poses, truth):.2%}")
