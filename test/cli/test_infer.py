@@ -22,7 +22,8 @@ def test_infer_writes_what_the_estimator_gives(cli, image_files, targets, tmp_pa
 @pytest.mark.parametrize("name", ["grey.png", "alpha.png", "deep.png", "deep.TIFF", "é ü.JPG"])
 def test_images_as_cameras_save_them(targets, tmp_path, name):
     rgb = targets[1]
-    bgr, grey = rgb[..., ::-1], cv2.cvtColor(rgb, cv2.COLOR_RGB2GRAY)
+    bgr = rgb[..., ::-1]
+    grey = cv2.cvtColor(rgb, cv2.COLOR_RGB2GRAY)
     forms = {"grey": grey, "alpha": np.dstack([bgr, np.full_like(grey, 255)]), "deep": bgr.astype(np.uint16) * 257}
     cv2.imwrite(str(tmp_path / name), forms.get(name.split(".")[0], bgr))
     assert np.abs(read_image(tmp_path / name).astype(int) - (grey[..., None] if "grey" in name else rgb)).mean() < (

@@ -16,13 +16,11 @@ def frame(targets):
 
 
 def test_outputs_read_back(frame):
-    messages, settings = Messages(make_message, 1_700_000_000_123_456_789, "camera"), Settings(cloud_organized=True)
+    messages = Messages(make_message, 1_700_000_000_123_456_789, "camera")
+    settings = Settings(cloud_organized=True)
     cloud, scan = (messages.output(name, frame, settings) for name in ("points", "scan"))
-    assert stamp_of(cloud) == 1_700_000_000_123_456_789 and (cloud.height, cloud.width, cloud.is_dense) == (
-        160,
-        480,
-        False,
-    )
+    assert stamp_of(cloud) == 1_700_000_000_123_456_789
+    assert (cloud.height, cloud.width, cloud.is_dense) == (160, 480, False)
     assert len(cloud.data) == cloud.height * cloud.row_step == cloud.height * cloud.width * cloud.point_step
     np.testing.assert_array_equal(points_of(cloud), frame.points[::2, ::2][np.isfinite(frame.depth[::2, ::2])])
     np.testing.assert_array_equal(depth_of(messages.output("depth", frame, settings)), frame.depth)
@@ -40,6 +38,7 @@ def test_sensor_msgs_py_reads_our_cloud(frame):
 
 
 def test_cv_bridge_reads_our_images(frame):
-    bridge, messages = pytest.importorskip("cv_bridge").CvBridge(), Messages(transport.make_message, 0, "camera")
+    bridge = pytest.importorskip("cv_bridge").CvBridge()
+    messages = Messages(transport.make_message, 0, "camera")
     for image in (frame.depth, frame.colour):
         np.testing.assert_array_equal(bridge.imgmsg_to_cv2(messages.image(image)), image)
