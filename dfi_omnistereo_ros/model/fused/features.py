@@ -13,7 +13,7 @@ from ..volume import share_logit
 from . import kernels
 from .convolution import Coding, convolution, rescaled
 from .lanes import LANES
-from .maps import cells, listed, new_map
+from .maps import STRIP_ROWS, cells, listed, new_map
 
 PIXEL_VALUES = Coding(torch.ones(1), MID_GREY, torch.uint8)
 
@@ -42,15 +42,21 @@ class FusedStem:
         if len(images) != 2:
             raise ValueError("a fused network takes one pair at a time")
         edges = new_map(2, 2 * LANES, [side // CELL for side in images.shape[2:]], self._output.dtype)
-        for image, out in zip(images.chunk(2), edges.chunk(2), strict=True):  # one at a time stays in the cache
-            coded = self._coded(image)
-            padded = F.pad(coded.permute(0, 2, 3, 1), (0, 0, *[CELL // 2] * 4), value=self._pixels.zero)
-            texture = self._texture(grouped(padded.permute(0, 3, 1, 2), CELL))
-            maps = [listed(texture), listed(self._colour(grouped(coded, CELL)))]
-            kernels.edges(
-                len(maps[0]), *maps, TEXTURE_FLOOR, self._cap, *self._output.for_kernel(2 * LANES), listed(out)
-            )
+        for image, out in zip(images.chunk(2), edges.chunk(2), strict=True):
+            for first in range(0, out.shape[2], STRIP_ROWS):
+                self._strip(image, first * CELL, listed(out[:, :, first : first + STRIP_ROWS]))
         return edges
+
+    def _strip(self, image: Tensor, first_row: int, out: np.ndarray) -> None:
+        reach = CELL // 2  # of the texture filters beyond their cell
+        rows = min(STRIP_ROWS * CELL, image.shape[2] - first_row)
+        above = min(reach, first_row)
+        coded = self._coded(image[:, :, first_row - above : first_row + rows + reach])
+        missing = (reach - above, rows + reach + above - coded.shape[2])
+        padded = F.pad(coded.permute(0, 2, 3, 1), (0, 0, reach, reach, *missing), value=self._pixels.zero)
+        texture = listed(self._texture(grouped(padded.permute(0, 3, 1, 2), CELL)))
+        colour = listed(self._colour(grouped(coded[:, :, above : above + rows], CELL)))
+        kernels.edges(len(out), texture, colour, TEXTURE_FLOOR, self._cap, *self._output.for_kernel(2 * LANES), out)
 
     def _coded(self, image: Tensor) -> Tensor:
         if self._pixels.dtype.is_floating_point:

@@ -1,10 +1,14 @@
 """Channels-last maps, as PyTorch and as the kernels see them."""
 
+import math
 from collections.abc import Sequence
 
 import numpy as np
 import torch
 from torch import Tensor
+
+CACHE_LINE = 64  # bytes
+STRIP_ROWS = 16  # of cells, where a whole map would not stay in the cache
 
 
 def cells(x: Tensor) -> np.ndarray:
@@ -19,4 +23,8 @@ def listed(x: Tensor) -> np.ndarray:
 
 
 def new_map(batch: int, channels: int, size: Sequence[int], dtype: torch.dtype = torch.float32) -> Tensor:
-    return torch.empty(batch, *size, channels, dtype=dtype).permute(0, 3, 1, 2)
+    """From NumPy's plain `malloc`. The aligned blocks that PyTorch asks for leave gaps in glibc's heap as they go."""
+    count = batch * channels * math.prod(size) * dtype.itemsize
+    memory = torch.from_numpy(np.empty(count + CACHE_LINE, np.uint8))
+    first = -memory.data_ptr() % CACHE_LINE
+    return memory[first : first + count].view(dtype).view(batch, *size, channels).permute(0, 3, 1, 2)

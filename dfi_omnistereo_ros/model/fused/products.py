@@ -5,17 +5,17 @@ from typing import Any
 
 import numpy as np
 from llvmlite import ir
-from numba import float32, int16, int32, intp, uint8
+from numba import boolean, float32, int16, int32, intp, uint8
 from numba.extending import register_jitable
 
 from .lanes import Lanes, address, inlined, intrinsic, loader, maximum, minimum, store
+from .maps import CACHE_LINE
 
 Array = np.ndarray
 Finish = tuple[Any, bool, Any, Any]  # the result's gain, whether the output is added to it, and its bounds
 
 BLOCK = 16  # channels that are worked on together
 GROUP = 6  # cells or tiles whose sums stay in AVX2's registers together
-_CACHE_LINE = 64  # bytes
 
 load_floats = loader(BLOCK)
 load_block = loader(BLOCK, lambda dtype: int16 if dtype == uint8 else dtype)
@@ -70,8 +70,8 @@ def as_floats(_: Any, sums: Any) -> Any:
 @register_jitable
 def aligned(count: int, dtype: Any) -> Array:
     """Zeros that begin on a cache line."""
-    spare = np.zeros(count + _CACHE_LINE, dtype)
-    return spare[-np.intp(spare.ctypes.data) % _CACHE_LINE // spare.itemsize :]
+    spare = np.zeros(count + CACHE_LINE, dtype)
+    return spare[-np.intp(spare.ctypes.data) % CACHE_LINE // spare.itemsize :]
 
 
 @inlined
@@ -92,10 +92,15 @@ def multiplied(inputs: Array, first: int, block_step: int, filters: Array, matri
     return a, b, c, d, e, f
 
 
+@intrinsic
+def _holds_codes(_: Any, array: Any) -> Any:
+    return boolean(array), lambda context, *_: context.get_constant(boolean, array.dtype == uint8)
+
+
 @inlined
 def finished(result: Any, finish: Finish, out: Array, at: int) -> None:
-    """Store a block, which already has its gain and bias, in a flat map."""
+    """Store a block, which already has its gain and bias, in a flat map. Codes are bounded by their type."""
     _, adds, low, high = finish
     if adds:
         result = result + load_floats(out, (at,))
-    store(out, (at,), minimum(maximum(result, low), high))
+    store(out, (at,), result if _holds_codes(out) else minimum(maximum(result, low), high))

@@ -6,7 +6,7 @@ from numba.extending import register_jitable
 
 from ...config import CELL, LEVELS
 from ...fused.kernels import FIRST_LEVEL, PADDED_LEVELS, Array, lanes_from, load_pixels, looked_up, store_pixels
-from ...fused.lanes import LANES, exp, load, maximum, minimum, sigmoid, store, tanh
+from ...fused.lanes import LANES, exp, load, loader, maximum, minimum, sigmoid, store, tanh, total
 from ...fused.parallel import kernel
 from ...photometric import CUES
 from ...upsampling import PIXELS
@@ -19,6 +19,10 @@ CANDIDATES = 1 + DIRECTIONS
 NEIGHBOURS = (0, 1, 2, 3, 5, 6, 7, 8)  # of the 3 × 3 cells, without the centre
 _PHOTOMETRIC = 2 * TAPS  # the first lane of these cues
 _STEPS = _PHOTOMETRIC + CUES
+VOTE_LANES = 8
+_load_votes = loader(VOTE_LANES)
+_IS_VOTE = np.isin(np.arange(VOTE_LANES), range(2, 2 + DIRECTIONS)).astype(np.float32)
+_IS_CANDIDATE = np.isin(np.arange(VOTE_LANES), range(1, 2 + DIRECTIONS)).astype(np.float32)
 # For each lane of the candidates' cues, as in `Candidates`.
 _CUE_GAINS = np.repeat(np.array([2, 1 / 4, 1 / 2, 1, 1 / 4, 1 / 2, 0], np.float32), CANDIDATES)
 _CUE_LIMITS = np.repeat(np.array([2, 2, np.inf, np.inf, np.inf, 1.5, 0], np.float32), CANDIDATES)
@@ -115,7 +119,7 @@ def candidate_cues(
                 level = np.uintp(_level_of(key))
                 occluder = claims[min(np.uintp(row) + level, np.uintp(height - 1)), column]
                 step = _disparity_of(key) - disparity[row, column]
-                steps[index, row, column] = cues[column, index] = cues[column, CANDIDATES + index] = step
+                steps[row, column, 1 + index] = cues[column, index] = cues[column, CANDIDATES + index] = step
                 cues[column, 2 * CANDIDATES + index] = _score_of(key)
                 cues[column, 3 * CANDIDATES + index] = levels[column, level]
                 cues[column, 4 * CANDIDATES + index] = _score_of(occluder)
@@ -123,6 +127,26 @@ def candidate_cues(
         for column in range(width):
             limited = minimum(maximum(load(cues, (column, 0)) * gains, 0 - limits), limits)
             store(out, (row, column, LANES), limited * load(gain, (LANES,)) + zero)
+
+
+@kernel
+def decided(start: int, stop: int, outputs: Array, steps: Array, change: Array, confidence: Array) -> None:
+    """As `propagation.decided`. A candidate's step lies in the lane of its vote, and the cell's own in lane 1."""
+    is_vote = _load_votes(_IS_VOTE, (0,))
+    is_candidate = _load_votes(_IS_CANDIDATE, (0,))
+    for row in range(start, stop):
+        for column in range(change.shape[1]):
+            weights = exp(_load_votes(outputs, (row, column, 0)) * is_vote) * is_candidate
+            step = total(weights * _load_votes(steps, (row, column, 0))) / total(weights)
+            change[row, column] = outputs[row, column, 0] + step
+            confidence[row, column] = outputs[row, column, 1]
+
+
+@kernel
+def first_state(start: int, stop: int, gains: Gains, zero: float, state: Array) -> None:
+    """On a list of cells: the tanh of logits, which are coded like the candidate's."""
+    for cell in range(start, stop):
+        store(state, (cell, 0), tanh((load(state, (cell, 0)) - zero) * (1 / gains[2])) * gains[0] + zero)
 
 
 @kernel

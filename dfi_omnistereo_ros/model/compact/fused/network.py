@@ -41,11 +41,11 @@ class FusedPass:
         self._join = Concatenation(floats(dtype), features, joined)
         self._aggregation = FusedAggregation(front.aggregation, joined, calibration)
         self._classify = to_values(front.classify, self._aggregation.coding)
-        self._start = to_values(front.start[0], self._aggregation.coding)
         self._update = FusedUpdate(network.update, calibration)
+        self._start = FusedLayer(front.start[0], self._aggregation.coding, self._update.gru.logits, linear=True)
         guide, hidden = summed(calibration, mask.guide, calibration.measured(outputs=[mask.activation]))
         self._mask_guide = FusedLayer(mask.guide, features, guide, linear=True)
-        self._mask_state = FusedLayer(mask.state, self._update.state, hidden, added_zero=guide.zero)
+        self._mask_state = FusedLayer(mask.state, self._update.gru.state, hidden, added_zero=guide.zero)
         self._mask = _mask_convolution(mask, hidden)
 
     def __call__(self, images: Tensor, iterations: int, margin: int, elevation: Tensor, zoomed: bool) -> Prediction:
@@ -55,7 +55,7 @@ class FusedPass:
         similarity = self._volume(features)
         aggregated = self._aggregation(self._join(similarity, features[:1]), priors[1:])
         guide = self._mask_guide(features[:1])
-        hidden = state = self._update.state.encoded(self._start(aggregated).tanh_())
+        hidden = state = self._update.gru.first_state(self._start(aggregated))
         scores = self._classify(aggregated)
         disparity, confidence = peak(scores, similarity, probabilities=scores)
         del features, aggregated, priors

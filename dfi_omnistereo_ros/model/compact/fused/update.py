@@ -8,16 +8,18 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor
 
+from ...fused.convolution import Coding, convolution
 from ...fused.features import with_border
 from ...fused.lanes import LANES
 from ...fused.maps import cells, listed, new_map
 from ...fused.photometric import FusedResiduals
+from ...fused.products import BLOCK
 from ...onednn import Geometry
 from ...volume import TAPS
-from ..propagation import candidate_keys, decided
+from ..propagation import candidate_keys
 from . import kernels
 from .calibration import Calibration
-from .layers import Concatenation, FusedLayer, to_values
+from .layers import Concatenation, FusedLayer
 
 # What the cues cannot exceed, lane by lane.
 _COSTS = [*[3.0] * 2 * TAPS, 4.5, 5.2, 8.0, *[2.0] * 9, 1.0, 1.0]
@@ -35,18 +37,28 @@ def _with_candidates(layer: Any, candidates: Any) -> Any:
     return SimpleNamespace(weight=weight[..., None, None], bias=layer.bias, **Geometry()._asdict())
 
 
+def _filled_up(layer: Any) -> tuple[Tensor, Tensor]:
+    """Weight and bias, with outputs of 0 that fill a block."""
+    spare = BLOCK - layer.out_channels
+    return F.pad(layer.weight, (0, 0, 0, 0, 0, 0, 0, spare)), F.pad(layer.bias, (0, spare))
+
+
 class FusedGru:
-    def __init__(self, gru: Any, motion: Any, calibration: Calibration):
-        """`motion` is the coding of its input."""
+    def __init__(self, gru: Any, motion: Coding, calibration: Calibration):
         self.state = calibration.within(1.0)
         inputs = calibration.within(*_STATE, *(255 / motion.gain.expand(LANES)).tolist())
         gates = calibration.within(_GATE_LOGITS)
-        candidate = calibration.within(_CANDIDATE_LOGITS)
+        self.logits = candidate = calibration.within(_CANDIDATE_LOGITS)
         self._join = Concatenation(self.state, motion, inputs)
         self._gates = FusedLayer(gru.gates, inputs, gates, linear=True)
         self._candidate = FusedLayer(gru.candidate, inputs, candidate, linear=True)
         self._gains = tuple(np.float32(coding.gain.item()) for coding in (self.state, gates, candidate))
         self._zero = np.float32(self.state.zero)
+
+    def first_state(self, logits: Tensor) -> Tensor:
+        """It overwrites them."""
+        kernels.first_state(len(listed(logits)), self._gains, self._zero, listed(logits))
+        return logits
 
     def __call__(self, state: Tensor, motion: Tensor, copy: Tensor) -> Tensor:
         """The new state. It also goes into the first half of `copy`."""
@@ -68,11 +80,10 @@ class FusedUpdate:
         hidden = calibration.measured(outputs=[head.activation])
         self._mix = FusedLayer(_with_candidates(motion.mix, motion.candidates), self._cues, mixed)
         self._spread = FusedLayer(motion.spread, mixed, spread)
-        self._gru = FusedGru(update.grus[0], spread, calibration)
+        self.gru = FusedGru(update.grus[0], spread, calibration)
         state_and_candidates = calibration.within(*_STATE, *_CANDIDATES)
         self._head = FusedLayer(_with_candidates(head.state, head.candidates), state_and_candidates, hidden)
-        self._output = to_values(head.output, hidden)
-        self.state = self._gru.state
+        self._output = convolution(*_filled_up(head.output), Geometry(), hidden)
 
     def __call__(
         self, state: Tensor, disparity: np.ndarray, confidence: Tensor, volumes: list[Tensor], residuals: FusedResiduals
@@ -84,11 +95,13 @@ class FusedUpdate:
         photometric = torch.stack(residuals(disparity)).numpy()
         kernels.costs(len(disparity), similarity, probabilities, with_border(disparity), photometric, *coded)
         keys = candidate_keys(torch.from_numpy(disparity)[None, None], confidence[None, None])
-        steps = torch.empty(keys.shape)
+        steps = np.zeros((*disparity.shape, kernels.VOTE_LANES), np.float32)
         claims = np.empty(disparity.shape, np.int32)
         kernels.best_landing(disparity.shape[1], keys[0, 0].numpy(), claims)
-        kernels.candidate_cues(len(disparity), keys[0].numpy(), claims, disparity, similarity, steps[0].numpy(), *coded)
+        kernels.candidate_cues(len(disparity), keys[0].numpy(), claims, disparity, similarity, steps, *coded)
 
-        state = self._gru(state, self._spread(self._mix(cues)), copy=cues)
-        change, confidence = decided(self._output(self._head(cues)).float(), steps)
-        return state, change[0, 0].numpy(), confidence[0, 0]
+        state = self.gru(state, self._spread(self._mix(cues)), copy=cues)
+        outputs = cells(self._output(self._head(cues)).float())[0]
+        change, logits = np.empty((2, *disparity.shape), np.float32)
+        kernels.decided(len(change), outputs, steps, change, logits)
+        return state, change, torch.from_numpy(logits)
