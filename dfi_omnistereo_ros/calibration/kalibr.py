@@ -94,7 +94,7 @@ def read_chain(path: PathLike) -> Chain:
             f"{path} must be a Kalibr chain of cam0 to cam3, the four lenses of two cameras,"
             f" and holds {', '.join(map(str, list(values)[:6]))}"
         )
-    lenses = []
+    lenses: list[PlacedLens] = []
     pose = np.eye(4)
     for name in names:
         model = validated(KalibrCamera, values[name], f"{path}: {name}")
