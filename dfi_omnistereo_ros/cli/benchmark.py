@@ -17,7 +17,7 @@ def configure(parser: ArgumentParser) -> None:
         "--widths",
         nargs="+",
         type=within(256, 12288, int),
-        default=[512, 1920, 3840, 5760],
+        default=[960, 1920, 3840, 5760],
         metavar="N",
         help="Of the input.",
     )

@@ -18,7 +18,7 @@ def configure(parser: ArgumentParser) -> None:
         type=within(-90, 90),
         nargs=2,
         metavar=("LOW", "HIGH"),
-        help="Elevations that the images span, which helps lite and small. Default: unknown.",
+        help="Elevations that the images span, for a network of the column family. Default: unknown.",
     )
     parser.add_argument("--iterations", type=within(1, 64, int), help="Default: the model's own count.")
 

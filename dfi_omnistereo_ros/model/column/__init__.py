@@ -1,1 +1,1 @@
-"""The family of `lite` and `small`: plain convolutions that see each whole column."""
+"""A family without shipped weights: plain convolutions that see each whole column."""

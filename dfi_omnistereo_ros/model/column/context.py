@@ -1,4 +1,4 @@
-"""The context encoder of `small`: what a frozen foundation model knows of the bottom image."""
+"""The context encoder: what a frozen foundation model knows of the bottom image."""
 
 import torch
 import torch.nn.functional as F

@@ -1,1 +1,1 @@
-"""The family of the `lite` and `small` weights of release 0.2: aggregation in 2D, a GRU and propagation."""
+"""The family of `lite` and `small`: aggregation in 2D, a GRU and propagation."""

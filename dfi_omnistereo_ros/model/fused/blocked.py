@@ -58,9 +58,10 @@ class BlockedConvolution(ABC):
         return self._run(x, x.dtype, 0.0, cap, added)
 
     def _run(self, x: Tensor, dtype: torch.dtype, low: float, high: float, added: Tensor | None = None) -> Tensor:
-        shape = (len(x), len(self._bias), *self._geometry.output_size(x.shape[2:], self._filter_size))
-        result = new_map(*shape[:2], shape[2:], dtype) if added is None else added
-        assert result.shape == shape and x.shape[1] == self._inputs  # the kernels check no bounds
+        size = self._geometry.output_size(x.shape[2:], self._filter_size)
+        result = new_map(len(x), len(self._bias), size, dtype) if added is None else added
+        assert x.shape[1] == self._inputs  # the kernels check no bounds
+        assert result.shape == (len(x), len(self._bias), *size)
         result = result.contiguous(memory_format=torch.channels_last)
         gain = 255 / high if dtype == torch.uint8 else 1.0
         finish = (np.float32(gain), added is not None, np.float32(low), np.float32(high * gain))

@@ -26,7 +26,9 @@ def drawn_pair() -> list[Tensor]:
     for nearness in np.linspace(0, 1, _SHAPES):
         outline = np.zeros(_SIZE, np.uint8)
         axes = np.exp(random.uniform(1, 5.5 - 2 * nearness, 2))
-        cv2.ellipse(outline, (random.uniform(0, width, 2), axes, random.uniform(0, 180)), 1, cv2.FILLED)
+        cv2.ellipse(
+            outline, (random.uniform(0, width, 2).tolist(), axes.tolist(), random.uniform(0, 180)), 1, cv2.FILLED
+        )
         rows, columns = np.divmod(np.flatnonzero(outline), width)
         contrast = random.choice([0, 2, 8, 40])
         colours = (random.uniform(-40, 295, 3) + texture[rows, columns] * contrast).clip(0, 255)

@@ -66,12 +66,12 @@ def costs(
 
 
 @register_jitable
-def _disparity_of(key: int) -> float:
+def _disparity_of(key: int) -> np.float32:
     return float32(key & (RANK - 1)) * float32(1 / FRACTIONS)
 
 
 @register_jitable
-def _score_of(key: int) -> float:
+def _score_of(key: int) -> np.float32:
     return float32(key // RANK + LOWEST_RANK) * float32(1 / RANKS_PER_LOGIT)
 
 
