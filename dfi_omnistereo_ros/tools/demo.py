@@ -22,6 +22,7 @@ from ..viz.ply import write_ply
 BASELINE = 0.2
 _MISALIGNMENT_DEG = (1.5, -2.0, 4.0)
 _STEP = 0.12  # metres
+_PATIENCE_SECONDS = 60.0
 
 
 class Shot(NamedTuple):
@@ -73,8 +74,10 @@ def through_node(shots: list[Shot], model: str, seconds: float) -> Outcome:
             depths.append(depth_of(client.latest["depth"]))
         points = client.latest["points"]
         client.arrivals.clear()
+        start = time.monotonic()
         client.play(pairs, rate=30, seconds=seconds)
-        rate = len(client.arrivals["points"]) / seconds
+        client.spin(_PATIENCE_SECONDS, lambda: client.arrivals["points"])  # a slow model may not have answered yet
+        rate = len(client.arrivals["points"]) / (time.monotonic() - start)
         status = client.report()
     cloud = np.frombuffer(points.data, POINT).reshape(points.height, points.width)
     low, high = map(float, status["elevation_deg"].split())
@@ -104,7 +107,7 @@ def report(shots: list[Shot], outcome: Outcome, folder: Path) -> str:
         write_image(scratch / "preview.png", overview(regridded(shots[-1].bottom, source, grid), outcome.depths[-1]))
         write_ply(scratch / "cloud.ply", outcome.cloud)
     return (
-        f"Rate: {outcome.rate:.1f} clouds a second from {outcome.source}, on {source.width} × {source.height} images\n"
+        f"Rate: {outcome.rate:.2f} clouds a second from {outcome.source}, on {source.width} × {source.height} images\n"
         f"Range error: median {np.nanmedian(error):.1%}, mean {np.nanmean(error):.1%};"
         f" {np.isfinite(error).mean():.0%} of pixels have depth\n"
         f"Wrote {folder / 'preview.png'} and {folder / 'cloud.ply'}"

@@ -15,6 +15,7 @@ def test_the_demo_gives_depth(cli, tmp_path, monkeypatch, with_ros):
     code, text = cli("demo", "--out", tmp_path, "--frames", 2, "--width", 960, "--seconds", 2)
     assert code == 0, text
     assert ("from the ROS node" if with_ros else "without the ROS node, because rclpy") in text
+    assert float(text.split("Rate: ")[1].split()[0]) > 0
     assert float(text.split("median ")[1].split("%")[0]) < 3
     assert {path.name for path in tmp_path.iterdir()} == {"preview.png", "cloud.ply"}
 
