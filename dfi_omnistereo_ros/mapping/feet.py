@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 import numpy as np
+from scipy.ndimage import grey_opening, maximum_filter1d, minimum_filter1d
 
 from .columns import at_rows, first_row, last_row, runs
 from .ground import Ground
@@ -14,6 +15,9 @@ _UPRIGHT_ROWS = 6
 _FOOT_RATIO = 1.3  # an upright that seems this much farther or nearer than the ground's end does not stand there
 _TALL_ROWS = 48
 _RIM_ROWS = 20
+_LINE_ROWS = 16  # by which a pole's side must pass the ground's end
+_WIDEST_LINE_BEAMS = 10
+_BESIDE_BEAMS = 7
 _BLUR_ROWS = 2  # by which an outline reaches past its edge
 _NEAR_PX = 32  # of disparity. Nearer, uprights are large enough to be plain, and an error of a few pixels is small
 _SMEAR_SHARE = 0.5  # of a foot's reach, by which a network may continue the floor behind it
@@ -68,6 +72,18 @@ class Feet(NamedTuple):
         outlined = last_row(outlines.all, rows + _UPRIGHT_ROWS) >= ground_rows - 1
         shows = confident | outlined | (points.disparity_px(reach) > _NEAR_PX)
         return cls(rows, reach, found & (stands | measured), shows)
+
+    def poles_before(self, reach: np.ndarray, points: Points, ground: Ground, outlines: Outlines) -> np.ndarray:
+        """Per beam, whether a line in the image runs from the upright down to floor that is nearer than `reach`.
+
+        That is a thin pole over which the network spread the floor, or else only a reflection.
+        """
+        ground_rows, _ = ground.end_before(self.rows)
+        lowest = last_row(~outlines.sides, ground_rows + _LINE_ROWS) + 1
+        nearby = minimum_filter1d(reach, _BESIDE_BEAMS, mode="wrap")  # the side of a known obstacle is such a line too
+        poles = (lowest < ground_rows) & (at_rows(points.reach, lowest) < nearby) & np.isfinite(self.reach)
+        poles &= ~grey_opening(poles, _WIDEST_LINE_BEAMS + 1, mode="wrap")  # what is wider is a texture
+        return maximum_filter1d(poles, 3, mode="wrap")
 
     def faces(self, points: Points, outlines: Outlines) -> np.ndarray:
         """Rows × beams: each upright as far up as the image is blank. It is one surface with its foot."""

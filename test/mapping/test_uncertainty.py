@@ -131,3 +131,12 @@ def test_a_plain_wall_behind_the_robots_deck_is_not_too_near(empty):
     depth[rows_of_floor(0, 1.1)] = np.nan
     scan = frame_of(colour, depth, confidence=np.where(wall, 0.3, 1), too_near=None).scan
     np.testing.assert_allclose(ahead(scan), 1, atol=0.15)
+
+
+def test_a_thin_pole_that_only_the_image_shows_is_not_cleared(empty):
+    colour, depth = true_view(yard(floor(), block((1.5, 1.53), (-0.015, 0.015), (0, 1.8))))
+    pole = depth < empty[1] - 0.01
+    colour[pole] = (255, 0, 0)
+    scan = frame_of(colour, empty[1]).scan
+    assert np.isnan(scan[np.abs(ANGLES) < 0.01]).all()
+    assert np.isfinite(scan[np.abs(ANGLES) > 0.05]).all()
