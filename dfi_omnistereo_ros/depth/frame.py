@@ -161,6 +161,10 @@ class Frame:
         if (floor := self.floor or Floor.level(settings.camera_height, self.rig.bottom.up)) is None:
             return None
         too_near = None if self.maps.too_near is None else to_numpy(self.maps.too_near)
-        evidence = Evidence(self._unfiltered_depth, self._own_confidence, self.colour, too_near, self._repeating)
+        depth = self._unfiltered_depth
+        if self.rig.mask:  # it may hide an upright's foot, and the robot's motion then gives the only good range
+            known = to_numpy(self.maps.depth)
+            depth = np.where(np.isnan(known), depth, known)
+        evidence = Evidence(depth, self._own_confidence, self.colour, too_near, self._repeating)
         min_confidence = (self.filters or Filters()).min_confidence
         return laser_scan(evidence, self.grid, floor, self.rig.baseline, settings, min_confidence)

@@ -17,7 +17,8 @@ from .points import Evidence, Points
 from .unseen import hidden_beams, too_near_beams, too_near_range
 
 _FOOT_PRECISION = 1.08  # a foot replaces a measured reach only if it is nearer by this ratio
-_CONFLICT_RATIO = 1.25  # what seems nearer than a beam's end by this ratio is not that end
+_CONFLICT_RATIO = 1.4  # what seems nearer than a beam's end by this ratio is not that end
+_THIN_CONFLICT_RATIO = 1.25  # the same for bars and poles, which do not bulge as blank walls do
 
 
 class Scan(NamedTuple):
@@ -56,9 +57,10 @@ def laser_scan(
     unknown = hidden_beams(points, ground, view, floor, claimed, settings)
     unknown |= ~feet.stands & (_FOOT_PRECISION * feet.reach < claimed)
     unknown |= by_foot & ~feet.shows & (_CONFLICT_RATIO * feet.reach < measured)
-    unknown |= feet.poles_before(nearer, points, ground, outlines)
+    unknown |= feet.poles_before(claimed / _THIN_CONFLICT_RATIO, points, ground, outlines)
     unknown |= _FOOT_PRECISION * likely_drops < claimed
-    unknown |= np.minimum(confident.min(0), thin.suspected) < nearer
+    unknown |= _THIN_CONFLICT_RATIO * thin.suspected < claimed
+    unknown |= confident.min(0) < nearer
     unknown |= obstacles.bulk_before(nearer) & ~by_foot
 
     ranges = reach / view.foreshortening
