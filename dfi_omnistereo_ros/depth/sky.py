@@ -33,7 +33,7 @@ def _sky_cells(colour: np.ndarray, confidence: np.ndarray) -> np.ndarray | None:
     # Beams, wires and branches cut pieces off, which keep its colour.
     colours = np.stack([_means(labels, plane[blank], areas) for plane in cv2.split(colour)], axis=1)
     is_sky |= (np.abs(colours - colours[(areas * is_sky).argmax()]).max(1) < tolerance) & (areas > 0)
-    return cv2.dilate(is_sky.view(np.uint8).take(regions), np.ones((2 * _RIM_CELLS + 1,) * 2, np.uint8))
+    return cv2.dilate(is_sky[regions].view(np.uint8), np.ones((2 * _RIM_CELLS + 1,) * 2, np.uint8))
 
 
 def sky_pixels(colour: np.ndarray, confidence: np.ndarray, grid: Grid, up: int) -> np.ndarray | None:
@@ -42,7 +42,7 @@ def sky_pixels(colour: np.ndarray, confidence: np.ndarray, grid: Grid, up: int) 
     `up` is −1 for a camera that hangs upside down.
     """
     step = max(1, round(grid.width / _COLUMNS))
-    size = (grid.width // step, np.count_nonzero(up * grid.elevations > 0) // step)
+    size = (grid.width // step, int(np.count_nonzero(up * grid.elevations > 0)) // step)
     if not size[1]:
         return None
     above_horizon = np.s_[: size[1] * step] if up > 0 else np.s_[-size[1] * step :]

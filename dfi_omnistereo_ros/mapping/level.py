@@ -85,7 +85,7 @@ class LevelView:
 
     def sample_colours(self, image: np.ndarray) -> Sequence[np.ndarray]:
         """The same for each plane of an image, several times faster. Outside its band, the band's edge repeats."""
-        return cv2.split(cv2.remap(image, self._places, None, cv2.INTER_NEAREST))  # type: ignore[call-overload]
+        return cv2.split(cv2.remap(image, self._places, None, cv2.INTER_NEAREST))
 
     def to_camera(self, mask: np.ndarray, reach: np.ndarray) -> Patches:
         """The camera's pixels at `mask`, with their ranges on an upright at each beam's `reach`."""
