@@ -1,16 +1,13 @@
-# The shipped lite: the base run, continued at a falling rate.
-start_from: runs/base/last.safetensors
-data: {kind: samples, path: runs/samples, crop: [640, 320], pool: 24000, validation_frames: 320}
-steps: 14000
-batch: 16
+# `lite` from nothing, for a GPU and 8 processor cores. It has never been run to the end.
+size: lite
+data: {kind: rendered, crop: [384, 320], pool: 12000}
+steps: 60000
+batch: 32
 iterations: 2
 optimizer: muon
-learning_rate: 0.004
+learning_rate: 0.005
 weight_decay: 0.03
-gamma: 1
-outlier_px: 8
 thin_weight: 2
 compile: true
-workers: 0
+workers: 7
 validate_every: 10000
-seed: 1

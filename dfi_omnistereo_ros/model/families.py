@@ -27,6 +27,8 @@ SIZES: dict[str, tuple[NetworkConfig, Conventions]] = {
         Conventions(iterations=22, fixed_width=True, band_deg=(-42.0, 54.0)),
     ),
 }
+# What a recipe may train. No weights of the column family ship.
+TRAINING_SIZES = SIZES | {"column": (ColumnConfig(), Conventions(iterations=2))}
 
 
 def new_network(config: NetworkConfig, conventions: Conventions) -> StereoNetwork:

@@ -15,10 +15,9 @@ _DECODER = "foundation.decoder."
 _ENCODER = "foundation.encoder."
 
 
-def schedule(progress: float, decay: bool) -> float:
-    """Share of the peak rate at `progress` 0..1: linear up, then level or linear down."""
-    later = max(1 - progress, 0) / (1 - _WARM_UP) if decay else 1.0
-    return min(0.04 + 0.96 * progress / _WARM_UP, later)
+def schedule(progress: float) -> float:
+    """Share of the peak rate at `progress` 0..1: linear up, then linear down."""
+    return min(0.04 + 0.96 * progress / _WARM_UP, max(1 - progress, 0) / (1 - _WARM_UP))
 
 
 def _orthogonalized(matrices: Tensor) -> Tensor:

@@ -8,7 +8,8 @@ from pathlib import Path
 from ..datasets.labelled import spread
 from ..evaluation.folders import Validated, validate
 from ..model.config import Conventions
-from ..model.families import SIZES, new_network
+from ..model.families import TRAINING_SIZES, new_network
+from ..model.loading.checkpoint import stored_tensors
 from ..model.loading.presets import borrow_weights, load_network
 from ..model.network import StereoNetwork
 from .recipe import Recipe
@@ -23,7 +24,7 @@ def build_network(recipe: Recipe) -> StereoNetwork:
     if recipe.size is None:
         network = load_network(str(recipe.start_from))
     else:
-        config, conventions = SIZES[recipe.size]
+        config, conventions = TRAINING_SIZES[recipe.size]
         if recipe.backbone:
             config = replace(config, backbone=None if recipe.backbone == "none" else recipe.backbone)
         network = new_network(config, conventions)
@@ -32,6 +33,12 @@ def build_network(recipe: Recipe) -> StereoNetwork:
     data = recipe.data
     network.conventions = replace(network.conventions, labels=data.labels, align=data.align or data.kind != "helvipad")
     return network
+
+
+def blend_with_start(network: StereoNetwork, recipe: Recipe) -> None:
+    start = stored_tensors(build_network(recipe))
+    for name, tensor in stored_tensors(network).items():
+        tensor.lerp_(start[name].to(tensor.device), recipe.start_share)
 
 
 def open_data(recipe: Recipe, conventions: Conventions) -> tuple[Samples, Callable[[StereoNetwork], Validated]]:

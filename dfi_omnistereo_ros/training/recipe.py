@@ -52,7 +52,7 @@ class Data:
 @dataclass(frozen=True)
 class Recipe:
     __pydantic_config__ = STRICT
-    size: Literal["lite", "small", "helvipad"] | None = None  # start a new network of this preset's design ...
+    size: Literal["lite", "small", "helvipad", "column"] | None = None  # start a new network of this design ...
     start_from: str | None = None  # ... or fine-tune this preset or checkpoint
     backbone: str | None = None  # with size: another foundation model, by hub name or folder, or "none"
     head_from: str | None = None  # with size: weights to take where they fit; IGEV-Stereo's for helvipad
@@ -67,7 +67,6 @@ class Recipe:
     iterations: int | None = None  # of the refinement; the network's own count if null
     optimizer: Literal["adamw", "muon"] = "adamw"
     learning_rate: float = 2e-4  # the peak of a linear one-cycle schedule with 1% warm-up
-    decay: bool = True  # false holds the rate at its peak, for a run that another continues
     decoder_rate_divisor: float = 50.0  # stage B
     weight_decay: float = 1e-5
     gamma: float = 0.9  # the first iteration's loss counts gamma ** 15 times as much as the last one's
@@ -75,6 +74,7 @@ class Recipe:
     silog_offset_px: float = 0.0  # added before the logarithm, where labels reach 0 (the sky)
     photometric_weight: float = 0.0  # of the loss that compares the two images
     thin_weight: float = 1.0  # how much more the pixels of thin things count; needs dense labels
+    start_share: float = 0.0  # of start_from in the final weights, which keeps what the new data does not teach
     freeze_norms: bool = False  # keep the 2D batch norms' statistics
     precision: Literal["auto", "fp32", "bf16", "fp16"] = "auto"
     compile: bool = False
@@ -89,6 +89,8 @@ class Recipe:
                 raise InputError(f"give exactly one of {first} and {second}")
         if self.start_from and (self.backbone or self.head_from):
             raise InputError("backbone and head_from go with size, not with start_from")
+        if not 0 <= self.start_share < 1 or (self.start_share and not self.start_from):
+            raise InputError("start_share must be at least 0 and below 1, and goes with start_from")
         if self.data.kind == "bag" and not self.start_from:
             raise InputError("a bag has no labels, so it needs start_from as its teacher")
         for name in _POSITIVE:

@@ -20,7 +20,7 @@ from .augment import augment
 from .batches import Batches, fresh_batches, load_groups, pooled_batches
 from .losses import photometric_loss, total_loss
 from .optimizer import make_optimizer, schedule
-from .preparation import build_network, open_data
+from .preparation import blend_with_start, build_network, open_data
 from .recipe import Recipe
 from .resumption import Progress
 from .rollback import Rollback
@@ -161,7 +161,7 @@ class Trainer:
         progress = self.progress
         recipe = self.recipe
         while True:
-            self.step(list(islice(batches, recipe.accumulate)), schedule(self._fraction_done(), recipe.decay))
+            self.step(list(islice(batches, recipe.accumulate)), schedule(self._fraction_done()))
             progress.step += 1
             progress.finished = self._fraction_done() >= 1
             if progress.finished or not all(progress.step % n for n in (self._steps_per_check, recipe.validate_every)):
@@ -189,6 +189,8 @@ class Trainer:
                 log.add_scalar("train/loss", figures[0], progress.step)
                 log.add_scalar("train/error_px", figures[1], progress.step)
                 log.add_scalar("train/learning_rate", self.optimizer.param_groups[0]["lr"], progress.step)
+            if progress.finished and self.recipe.start_share:
+                blend_with_start(self.network, self.recipe)
             validating = progress.finished or progress.step % self.recipe.validate_every == 0
             if validating:
                 self._keep_if_best(log)

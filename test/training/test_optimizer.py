@@ -4,9 +4,8 @@ import torch
 from dfi_omnistereo_ros.training.optimizer import Muon, schedule
 
 
-def test_the_rate_warms_up_and_then_falls_or_holds():
-    assert [schedule(progress, decay=True) for progress in (0, 0.01, 0.505, 1)] == pytest.approx([0.04, 1, 0.5, 0])
-    assert schedule(1, decay=False) == 1
+def test_the_rate_warms_up_and_then_falls():
+    assert [schedule(progress) for progress in (0, 0.01, 0.505, 1)] == pytest.approx([0.04, 1, 0.5, 0])
 
 
 def test_muon_steps_equally_far_along_strong_and_weak_directions():

@@ -60,7 +60,7 @@ def test_weights_that_are_no_run_are_never_overwritten(cli, recipe_file, tmp_pat
 def test_a_run_of_an_earlier_release_goes_on_in_its_own_design(recipe, tmp_path, version):
     weights = shutil.copy(DATA / f"version_{version}.safetensors", tmp_path / "last.safetensors")
     stored = asdict(recipe())
-    for key in ("decay", "gamma", "outlier_px"):
+    for key in ("gamma", "outlier_px", "start_share"):
         del stored[key]
     if version == 1:
         del stored["thin_weight"], stored["data"]["cache"]

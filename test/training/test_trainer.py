@@ -9,6 +9,7 @@ import torch
 from safetensors.torch import save_file
 
 from dfi_omnistereo_ros.model.loading import checkpoint
+from dfi_omnistereo_ros.model.loading.presets import load_network
 from dfi_omnistereo_ros.training.recipe import Data, Recipe
 from dfi_omnistereo_ros.training.samples import joined
 from dfi_omnistereo_ros.training.trainer import Trainer
@@ -23,7 +24,7 @@ def checked_step(trainer, batch):
     return trainer.check()
 
 
-@pytest.mark.parametrize("size", ["small", "helvipad"])
+@pytest.mark.parametrize("size", ["small", "helvipad", "column"])
 def test_each_stage_learns_and_changes_exactly_its_parameters(recipe, backbones, tmp_path, size):
     recipe = recipe(size=size, backbone=str(backbones / "depth_anything"), iterations=2, learning_rate=5e-4)
     for stage in "AB":
@@ -34,6 +35,8 @@ def test_each_stage_learns_and_changes_exactly_its_parameters(recipe, backbones,
         assert np.mean(losses[-4:]) < 0.95 * losses[0]
         still = {name for name, weight in trainer.network.named_parameters() if torch.equal(weight, before[name])}
         frozen = ["foundation.encoder.", "fusion_stage.layers.0.residual_layer1"]  # no output depends on the second
+        if size == "small":  # which reads no relative depth
+            frozen += ["fusion_stage.layers.3", "neck.convs.0", "reassemble_stage.layers.0"]
         frozen += ["foundation.decoder."] * (stage == "A")
         assert still == {name for name in before if any(part in name for part in frozen)}
         rates = sorted(group["peak"] for group in trainer.optimizer.param_groups)
@@ -43,7 +46,7 @@ def test_each_stage_learns_and_changes_exactly_its_parameters(recipe, backbones,
 
 
 def test_no_labels_or_a_non_finite_loss_never_spoil_the_weights(recipe, tmp_path):
-    trainer = Trainer(recipe(optimizer="muon"), tmp_path)
+    trainer = Trainer(recipe(size="column", optimizer="muon"), tmp_path)
     batch = one_batch(trainer)
     assert checked_step(trainer, batch)
     tensors = checkpoint.stored_tensors(trainer.network)
@@ -53,6 +56,17 @@ def test_no_labels_or_a_non_finite_loss_never_spoil_the_weights(recipe, tmp_path
         assert checked_step(trainer, batch) is None
     torch.testing.assert_close(tensors, before, rtol=0, atol=0)
     assert checked_step(trainer, batch)  # nor the optimizer's moments
+
+
+def test_the_final_weights_keep_their_share_of_the_start(recipe, tmp_path):
+    for share in (0.0, 0.25):
+        Trainer(recipe(size=None, start_from="lite", steps=2, start_share=share), tmp_path / str(share)).run()
+    start, trained, blended = (
+        load_network(model).front.classify.weight
+        for model in ("lite", tmp_path / "0.0/last.safetensors", tmp_path / "0.25/last.safetensors")
+    )
+    assert not torch.allclose(start, trained)
+    torch.testing.assert_close(blended, 0.25 * start + 0.75 * trained)
 
 
 def test_two_processes_under_torchrun(recipe_file, tmp_path):
@@ -87,7 +101,7 @@ def test_a_new_network_learns_to_match_stored_samples(tmp_path):
         parts = {"top": top, "bottom": bottom, "disparity": label.contiguous(), "elevation": torch.zeros(4, 64)}
         save_file(parts, tmp_path / f"{scene}.safetensors")
     data = Data("samples", str(tmp_path), crop=(64, 32), pool=64, augment="none")
-    recipe = Recipe(size="lite", data=data, steps=60, batch=4, optimizer="muon", learning_rate=4e-3, workers=0)
+    recipe = Recipe(size="column", data=data, steps=60, batch=4, optimizer="muon", learning_rate=4e-3, workers=0)
     trainer = Trainer(recipe, tmp_path / "run")
     before = trainer.validate().figures["error_px"]
     assert trainer.run().best < 0.5 * before
