@@ -41,12 +41,13 @@ def own_odometry(output):
     return {stamp_of(message): pose_of(message) for message in messages_of(output, "/omnistereo/odom")}
 
 
-def kiss_icp(output):
-    """With the shipped settings."""
+def kiss_icp(output, **mapping):
+    """With the shipped settings, but for those of `mapping`."""
     from kiss_icp.config import KISSConfig
     from kiss_icp.kiss_icp import KissICP
 
     settings = read_yaml(Path(__file__).parents[1] / "config/kiss_icp.yaml")["/**"]["ros__parameters"]
+    settings["mapping"].update(mapping)
     odometry = KissICP(KISSConfig(**settings))
     poses = {}
     for message in messages_of(output, "/omnistereo/points"):
@@ -75,9 +76,9 @@ def small_gicp(output):
     return poses
 
 
-def drift(poses, truth, skipped=0):
-    """The distance travelled, and how far from the truth the odometry ends, both after the `skipped` poses."""
-    stamps = sorted(poses)[skipped:]
+def drift(poses, truth):
+    """The distance travelled, and how far from the truth the odometry ends."""
+    stamps = sorted(poses)
     travelled = np.linalg.norm(np.diff([truth[stamp][:3, 3] for stamp in stamps], axis=0), axis=1).sum()
     found, true = (np.linalg.inv(path[stamps[0]]) @ path[stamps[-1]] for path in (poses, truth))
     return travelled, np.linalg.norm((found - true)[:3, 3])

@@ -9,7 +9,6 @@ from dfi_omnistereo_ros.simulation.recording import record_walk
 from dfi_omnistereo_ros.simulation.walk import Walk
 
 FRAMES = 22
-RUN_UP_FRAMES = 10
 
 
 @pytest.fixture(scope="module")
@@ -40,8 +39,9 @@ def test_small_gicp_follows_the_cloud(bags):
     assert miss < 0.02 * travelled
 
 
-def test_kiss_icp_follows_the_cloud_once_it_has_got_going(bags):
+def test_kiss_icp_follows_the_cloud_from_a_standstill(bags):
+    """With finer voxels than shipped, whose own error of 8 cm would hide that of the cloud on so short a walk."""
     pytest.importorskip("kiss_icp", reason="it has wheels for Python 3.12 and 3.13 only")
-    travelled, miss = odometry.drift(odometry.kiss_icp(bags[1]), odometry.true_poses(bags[0]), RUN_UP_FRAMES)
-    assert travelled > 2.5
+    travelled, miss = odometry.drift(odometry.kiss_icp(bags[1], voxel_size=0.2), odometry.true_poses(bags[0]))
+    assert travelled > 4
     assert miss < 0.02 * travelled
