@@ -34,7 +34,7 @@ def run(args: Namespace) -> None:
 
     require_ros()
     os.environ.update(transport_environment())
-    gc.disable()  # until the node is ready: collecting among the imports' objects only slows the start
+    gc.disable()  # until the model is loaded: collecting among the imports' objects only slows the start
     from ..ros.spinning import spin
 
     spin(args.ros_arguments)

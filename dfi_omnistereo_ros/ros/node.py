@@ -1,5 +1,6 @@
 """The `omnistereo` node."""
 
+import gc
 import time
 from collections.abc import Callable
 from functools import partial
@@ -49,7 +50,10 @@ class OmniStereoNode(Node):
     def load_estimator(self) -> "DepthEstimator":
         """Run it on the worker's thread."""
         estimator = make_estimator(self.parameters.settings)
+        gc.freeze()  # a collection that visited the libraries' objects would hold up a frame
+        gc.enable()  # before the warm-up: if that has to compile, it makes much garbage
         estimator.warm_up()
+        gc.freeze()
         return estimator
 
     def start(self, estimator: "DepthEstimator") -> None:

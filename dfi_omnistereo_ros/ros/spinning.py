@@ -1,6 +1,5 @@
 """The node's process: it outlives errors and a lost connection, and ends at Ctrl-C whatever it is doing."""
 
-import gc
 import logging
 import math
 import os
@@ -46,8 +45,6 @@ def spin(arguments: list[str]) -> None:
             try:
                 estimator = estimator or _load(node, stopping)
                 if estimator:
-                    gc.freeze()  # a collection that visited the libraries' objects would hold up a frame
-                    gc.enable()
                     node.start(estimator)
                     _serve(node, stopping)
             finally:
