@@ -36,7 +36,7 @@ class _Fill(NamedTuple):
 
 
 def add_uprights(maps: Maps, grid: Grid, past: Picture, filters: Filters) -> None:
-    """In place, where the filtered depth is unknown or unsure. The scan keeps to what this pair alone shows."""
+    """In place, where the filtered depth is unknown or unsure. The scan reads these only if a mask is set."""
     guess = to_numpy(maps.unfiltered_depth)
     depth = to_numpy(maps.depth)
     confidence = to_numpy(maps.confidence)
@@ -52,7 +52,8 @@ def add_uprights(maps: Maps, grid: Grid, past: Picture, filters: Filters) -> Non
     pixels, ranges = _planes_between(stretches.only(agrees), inverse[agrees], grid, strips.step)
     wanted = np.isnan(depth.take(pixels)) | (confidence.take(pixels) < _SURE)
     wanted &= ~np.isnan(guess.take(pixels)) & (ranges >= filters.min_range) & (ranges <= filters.max_range)
-    maps.depth.put_(*(to_tensor(values[wanted], maps.depth.device) for values in (pixels, ranges)))
+    device = maps.depth.device
+    maps.depth.put_(to_tensor(pixels[wanted], device), to_tensor(ranges[wanted], device))
 
 
 def _inverse_ranges(
@@ -115,8 +116,9 @@ def _edge_inverse_ranges(
 
 
 def _sample(image: np.ndarray, rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
-    maps = (values.astype(np.float32) for values in (columns, rows.clip(0, len(image) - 1)))
-    return cv2.remap(image, *maps, cv2.INTER_LINEAR, borderMode=cv2.BORDER_WRAP).astype(np.float32)
+    rows = rows.clip(0, len(image) - 1).astype(np.float32)
+    columns = columns.astype(np.float32)
+    return cv2.remap(image, columns, rows, cv2.INTER_LINEAR, borderMode=cv2.BORDER_WRAP).astype(np.float32)
 
 
 def _peak(scores: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
