@@ -20,7 +20,6 @@ from .runtime import choose_device, choose_dtype, free_a_large_block
 from .torch_matcher import CudaMatcher, TorchMatcher
 
 BACKENDS = ("auto", "torch", "onnx", "tensorrt")
-REAL_TIME_SECONDS = 0.1
 _USUAL_SIZE = (640, 1920)  # ±60° of a full panorama
 _AGREEMENT_PX = 0.25  # median difference between back ends
 
@@ -41,25 +40,11 @@ def open_matcher(
         raise InputError(f"compile has no effect on the backend {backend}")
     where = choose_device(device)
     choose_dtype(precision, where)  # a bad value is refused before any download
-    open_model = partial(_open, device=where, precision=precision, backend=backend, compile=compile)
-    if model != "auto":
-        return open_model(model)
-    if where.type == "cuda":  # `small` is real-time on no CPU
-        try:
-            matcher = open_model("small")
-            if (seconds := _trial(matcher, _USUAL_SIZE)[0]) < REAL_TIME_SECONDS:
-                return matcher
-            reason = f"it takes {seconds * 1e3:.0f} ms here"
-        except (InputError, torch.OutOfMemoryError) as error:
-            reason = str(error)
-        log.warning(f"using lite instead of small: {reason}")
-    return open_model("lite")
-
-
-def _open(model: PathLike, device: torch.device, precision: str, backend: str, compile: bool) -> Matcher:
+    if model == "auto":
+        model = "lite"  # on a GPU too: its scan misses fewer thin things than that of `small`
     network = load_network(model)
-    build = partial(_build, model=str(model), device=device, precision=precision, compile=compile)
-    names = _candidates(device) if backend == "auto" else [backend]
+    build = partial(_build, model=str(model), device=where, precision=precision, compile=compile)
+    names = _candidates(where) if backend == "auto" else [backend]
     if len(names) == 1:
         return build(names[0], network)
     return fastest({name: partial(build, name, deepcopy(network)) for name in names}, _USUAL_SIZE)

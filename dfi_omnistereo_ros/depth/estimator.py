@@ -40,7 +40,7 @@ class _Moment(NamedTuple):
 class DepthEstimator:
     """Depth from one rig. It follows the rig and its motion from pair to pair, so use one per rig and thread.
 
-    `model` is `lite`, `small`, `helvipad`, a checkpoint's path, or `auto`: the best that runs in real time here.
+    `model` is `lite`, `small`, `helvipad`, a checkpoint's path, or `auto`, which is `lite`.
     `iterations`, `resolution`, `filters` and `scan_settings` can be assigned between frames.
     """
 
