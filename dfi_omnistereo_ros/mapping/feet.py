@@ -57,7 +57,8 @@ class Feet(NamedTuple):
         # A robot's deck can make that circle wide, so there the network's nearer guesses count too.
         footless = stands & (ground_rows < 0) & ~slats
         guesses = np.sort(obstacles.reach[:, footless], axis=0)[:_TALL_ROWS].max(0)
-        reach[footless] = np.minimum(reach[footless], guesses)
+        limit = np.where(points.masked.any(0), ground_end, reach)  # the deck's disparity bleeds into the lowest row
+        reach[footless] = np.minimum(limit[footless], guesses)
 
         # A network continues the floor some way up a plain upright. The last outline before it is the true foot.
         edge_rows = last_row(outlines.crossing, rows + _UPRIGHT_ROWS)
