@@ -1,10 +1,13 @@
 """What the node publishes."""
 
+from itertools import count
+
 import numpy as np
-from live_node import cloud_of, start
+from live_node import MS, cloud_of, start
 from scenery import BASELINE, assert_targets_found, targets_pair
 
 from dfi_omnistereo_ros.bags.recordings import Recording
+from dfi_omnistereo_ros.calibration.aligner import LASTING_PAIRS
 from dfi_omnistereo_ros.images import write_image
 from dfi_omnistereo_ros.messages.conversion import OUTPUTS
 from dfi_omnistereo_ros.messages.decoding import depth_of, rgb_of, stamp_of
@@ -27,11 +30,15 @@ def test_targets_ahead_left_and_above_land_on_their_axes(node, pair):
     assert "model lite" in node.log
 
 
-def test_a_knocked_camera_is_reported_and_corrected(node, client, pair):
-    client.ask(*pair)
+def test_a_knocked_camera_is_corrected_at_once_and_reported_when_it_lasts(node, client, pair):
+    stamps = count(10_000 * MS, 100 * MS)
+    for _ in range(3):
+        client.ask(*pair, stamp=next(stamps))
     before = int(client.report()["realignments"])
-    client.ask(*map(image_message, targets_pair(rpy_deg=(2, -1, 5), seed=1)[:2]))
-    assert_targets_found(cloud_of(client))
+    knocked = [image_message(image) for image in targets_pair(rpy_deg=(2, -1, 5), seed=1)[:2]]
+    for _ in range(LASTING_PAIRS + 1):
+        client.ask(*knocked, stamp=next(stamps))
+        assert_targets_found(cloud_of(client))
     report = client.report()
     assert int(report["realignments"]) == before + 1 and "has moved" in node.log
     np.testing.assert_allclose(np.array(report["alignment_rpy_deg"].split(), float), (2, -1, 5), atol=0.05)

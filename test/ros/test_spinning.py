@@ -71,10 +71,11 @@ def test_a_node_cut_off_by_a_stall_joins_again_and_keeps_its_parameters(pair):
 
 def test_running_out_of_memory_costs_frames_and_not_the_node(targets):
     huge = [image_message(cv2.resize(image, (1920, 960))) for image in targets[:2]]
-    with start(namespace="memory", device="cpu", resolution=0.25) as node, Client(("points",), "memory") as client:
+    settings = {"device": "cpu", "precision": "fp32", "resolution": 0.25}  # in 8 bits a full frame may still fit
+    with start(namespace="memory", **settings) as node, Client(("points",), "memory") as client:
         client.ask(*huge)
         assert set_parameter(client, "resolution", 1.0).successful
-        with memory_limit(node, spare_mb=80):
+        with memory_limit(node, spare_mb=20):
             message = complaint(client, huge, "inference failed: ")
         assert re.search("MemoryError|alloc|could not create a primitive|Insufficient memory", message), message
         client.ask(*huge)
