@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Callable
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
 from rclpy.callback_groups import CallbackGroup
 from rclpy.event_handler import SubscriptionEventCallbacks
@@ -61,7 +61,7 @@ class CameraInput:
             self._subscription = self._node.create_subscription(
                 message_class(self._source.typename),
                 self._source.topic,
-                self._receive,
+                cast(Any, self._receive),  # rclpy's annotation omits callbacks that take the message info
                 QoSProfile(depth=_QUEUE_DEPTHS[self._source.typename], reliability=self._source.reliability),
                 callback_group=self._group,
                 event_callbacks=SubscriptionEventCallbacks(use_default_callbacks=False),  # `follow` mends a mismatch

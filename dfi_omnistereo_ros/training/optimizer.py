@@ -76,7 +76,9 @@ def make_optimizer(network: StereoNetwork, recipe: Recipe) -> torch.optim.Optimi
             divisor = recipe.decoder_rate_divisor if in_decoder and recipe.stage == "B" else 1.0
             orthogonal = recipe.optimizer == "muon" and weight.ndim > 1 and min(len(weight), weight[0].numel()) >= 16
             groups[recipe.learning_rate / divisor, orthogonal].append(weight)
-    options = [{"params": weights, "peak": peak, "orthogonal": flag} for (peak, flag), weights in groups.items()]
+    options: list[dict[str, Any]] = [
+        {"params": weights, "peak": peak, "orthogonal": flag} for (peak, flag), weights in groups.items()
+    ]
     if recipe.optimizer == "adamw":
         return torch.optim.AdamW(options, weight_decay=recipe.weight_decay)
     # Decay would shrink the norms' gains, and with them the activations, until 8 bits no longer resolve them.

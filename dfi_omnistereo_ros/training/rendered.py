@@ -17,15 +17,15 @@ class RenderedSamples:
     group = VIEWS
 
     def __init__(self, data: Data, seed: int):
-        self._crop = data.crop or ()
+        assert data.crop is not None  # the recipe has checked that
+        self._crop = data.crop
         self._seed = seed
         self._cache = Path(data.cache).expanduser() if data.cache else None
         self._scenes = max(1, round(data.scenes * data.fraction))
         self.count = self.group * self._scenes
 
     def _render(self, scene: int) -> Batch:
-        height, width = self._crop
-        return Batch(*map(torch.from_numpy, draft_scene(scene, self._seed, (height, width)).values()))
+        return Batch(*map(torch.from_numpy, draft_scene(scene, self._seed, self._crop).values()))
 
     def __getitem__(self, index: int) -> Batch:
         scene = index if index < self._scenes else epoch_order(self._scenes, self._seed, index)
