@@ -43,11 +43,13 @@ def test_video_is_decoded_packet_by_packet(client, targets, codec, name):
     stamps = [time.time_ns() + index * 100 * MS for index in range(10)]
     streams = [video_packets([image] * 10, stamps, codec, key_every=10, name=name) for image in targets[:2]]
     client.restart_cameras("{}/image_raw/compressed", COMPRESSED)
-    assert client.spin(30, lambda: all(camera.get_subscription_count() for camera in client.cameras))
-    client.report()  # time for the node to find the cameras in its turn
-    for stamp, *packets in zip(stamps, *streams, strict=True):
-        client.send(*(make_message(COMPRESSED, format=name, data=packet.data) for packet in packets), stamp)
-    assert client.spin(60, lambda: "points" in client.latest and stamp_of(client.latest["points"]) == stamps[-1])
+    for _ in range(10):  # as a camera does, go on to the next key frame: the node may subscribe after the first
+        stamps = [time.time_ns() + index * 100 * MS for index in range(10)]
+        for stamp, *packets in zip(stamps, *streams, strict=True):
+            client.send(*(make_message(COMPRESSED, format=name, data=packet.data) for packet in packets), stamp)
+        if client.spin(6, lambda last=stamp: "points" in client.latest and stamp_of(client.latest["points"]) == last):
+            break
+    assert stamp_of(client.latest["points"]) == stamps[-1]
     assert_targets_found(cloud_of(client))
 
 
