@@ -91,6 +91,18 @@ def _changed(lens: Lens, change: np.ndarray) -> Lens:
     return Lens((column, row), max(radius, 16), lens.fov_deg, roll, pitch, yaw, (k1, k2), aspect)
 
 
+def averaged(cameras: list[Camera]) -> Camera:
+    """The mean of several fits of one camera."""
+    last = cameras[-1]
+    if not last.lenses:
+        return last
+    front, back = (
+        _changed(lens, np.mean([_change(lens, camera.lenses[side]) for camera in cameras if camera.lenses], axis=0))
+        for side, lens in enumerate(last.lenses)
+    )
+    return replace(last, lenses=(front, back))
+
+
 def _moved(pose: Alignment, parameters: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The rotation matrix and the baseline."""
     change = parameters * _PAIR_STEP

@@ -1,19 +1,21 @@
 """Calibrating dual fisheye cameras from ordinary pairs, with no target."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from ..errors import RigError
 from ..geometry.alignment import Alignment, Matches
 from ..geometry.rig import Rig
 from .alignment import rough_rotation
-from .lens_fit import fit_lenses
+from .lens_fit import averaged, fit_lenses
 from .matching import Images, coarse_matches, fine_matches
 from .seams import seam_matches
 
 _MIN_MATCHES = 30
 _MAX_MATCHES = 5000
 _COARSE_SCALES_DEG = (2.0, 0.7)
-_FINE_ROUNDS = 4
+_FINE_ROUNDS = 5
 _LEAST_SCALE_DEG = 0.015
 _NO_TEXTURE = "the views have too little texture in common to calibrate the lenses"
 
@@ -33,6 +35,7 @@ def calibrate_lenses(guess: Rig, pairs: list[Images]) -> Rig:
     matches = _thinned([matches for _, matches in usable])
     poses = list(map(rough_rotation, matches))
     rig = guess
+    fits = []
     tops, bottoms = map(list, zip(*pairs, strict=True))
     for round_ in range(len(_COARSE_SCALES_DEG) + _FINE_ROUNDS):
         if round_ < len(_COARSE_SCALES_DEG):
@@ -43,7 +46,10 @@ def calibrate_lenses(guess: Rig, pairs: list[Images]) -> Rig:
             scale = _outlier_deg(matches, poses)
         seams = [seam_matches(rig.top, tops), seam_matches(rig.bottom, bottoms)]
         rig, poses = fit_lenses(guess, rig, matches, poses, seams, np.radians(scale))
-    return rig
+        fits.append(rig)
+    # Each round finds its matches anew, so once settled the fits only scatter about the truth.
+    settled = fits[len(_COARSE_SCALES_DEG) + 1 :]
+    return replace(rig, top=averaged([fit.top for fit in settled]), bottom=averaged([fit.bottom for fit in settled]))
 
 
 def _outlier_deg(matches: list[Matches], poses: list[Alignment]) -> float:
