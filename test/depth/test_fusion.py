@@ -37,8 +37,10 @@ def errors_of(frame, truth):
 @pytest.mark.parametrize("drive", [STILL, STEADY], ids=["at rest", "turning"])
 def test_the_last_frames_make_the_range_more_precise(drive):
     pairs = [drive.pair(index) for index in range(6)]
-    truth = pairs[-1][2]
-    assert range_error(last_frame(pairs), truth) < 0.92 * range_error(last_frame(pairs[-1:]), truth)
+    estimator = DepthEstimator(CALIBRATED)
+    fused = [range_error(estimator(*pair[:2]), pair[2]) for pair in pairs]
+    alone = [range_error(last_frame([pair]), pair[2]) for pair in pairs[3:]]
+    assert np.mean(fused[3:]) < 0.92 * np.mean(alone)  # over three frames, as one frame's ratio scatters by 0.03
 
 
 @pytest.mark.parametrize("drive", [STILL, STEADY], ids=["at rest", "turning"])
