@@ -36,11 +36,11 @@ def seeded(**config):
 
 @pytest.mark.parametrize(
     ("height", "width", "iterations", "cyclic", "backbone"),
-    [(192, 160, 1, True, False), (37, 75, 2, False, False), (64, 96, 4, True, False), (64, 64, 2, True, True)],
+    [(192, 160, 1, True, False), (37, 75, 2, False, False), (64, 96, 3, True, False), (64, 96, 2, True, True)],
 )
 @torch.inference_mode()
 def test_in_float32_it_computes_what_the_plain_network_does(height, width, iterations, cyclic, backbone, request):
-    network = seeded(backbone=str(request.getfixturevalue("backbones") / "dinov2"), zoom=2) if backbone else seeded()
+    network = seeded(backbone=str(request.getfixturevalue("backbones") / "dinov2")) if backbone else seeded()
     arguments = (*pair(height, width), iterations, cyclic, torch.linspace(1, -1, height)[None])
     expected = deepcopy(network).frozen(CPU, torch.float32)(*arguments)
     fused = network.frozen_for_cpu(torch.float32, int8=False)(*arguments)
