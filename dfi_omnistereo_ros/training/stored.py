@@ -1,5 +1,7 @@
 """Training samples from a folder that the `render` command filled."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 from safetensors import SafetensorError, safe_open
@@ -12,20 +14,23 @@ from .samples import Batch, epoch_order, joined, random_crop
 _HELD_OUT_EVERY = 50  # scenes
 
 
-def read_scene(path: Path) -> Batch:
+@contextmanager
+def _reading(path: Path) -> Iterator[None]:
     try:
-        parts = load_file(path)
-        return Batch(parts["top"], parts["bottom"], parts["disparity"], parts["elevation"])
+        yield
     except (SafetensorError, OSError, KeyError) as error:
         raise InputError(f"{path} is not a scene that the render command wrote: {error}") from error
 
 
+def read_scene(path: Path) -> Batch:
+    with _reading(path):
+        parts = load_file(path)
+        return Batch(parts["top"], parts["bottom"], parts["disparity"], parts["elevation"])
+
+
 def _count_views(path: Path) -> int:
-    try:
-        with safe_open(path, "pt") as file:
-            return file.get_slice("elevation").get_shape()[0]
-    except (SafetensorError, OSError) as error:
-        raise InputError(f"{path} is not a scene that the render command wrote: {error}") from error
+    with _reading(path), safe_open(path, "pt") as file:
+        return file.get_slice("elevation").get_shape()[0]
 
 
 class StoredSamples:
