@@ -13,7 +13,7 @@ from ..volume import share_logit
 from . import kernels
 from .convolution import Coding, convolution, rescaled
 from .lanes import LANES
-from .maps import STRIP_ROWS, cells, listed, new_map
+from .maps import cells, listed, new_map, strips
 
 PIXEL_VALUES = Coding(torch.ones(1), MID_GREY, torch.uint8)
 
@@ -43,13 +43,14 @@ class FusedStem:
             raise ValueError("a fused network takes one pair at a time")
         edges = new_map(2, 2 * LANES, [side // CELL for side in images.shape[2:]], self._output.dtype)
         for image, out in zip(images.chunk(2), edges.chunk(2), strict=True):
-            for first in range(0, out.shape[2], STRIP_ROWS):
-                self._strip(image, first * CELL, listed(out[:, :, first : first + STRIP_ROWS]))
+            for strip in strips(out):
+                self._strip(image, strip, listed(out[:, :, strip]))
         return edges
 
-    def _strip(self, image: Tensor, first_row: int, out: np.ndarray) -> None:
+    def _strip(self, image: Tensor, strip: slice, out: np.ndarray) -> None:
         reach = CELL // 2  # of the texture filters beyond their cell
-        rows = min(STRIP_ROWS * CELL, image.shape[2] - first_row)
+        first_row = strip.start * CELL
+        rows = strip.stop * CELL - first_row
         above = min(reach, first_row)
         coded = self._coded(image[:, :, first_row - above : first_row + rows + reach])
         missing = (reach - above, rows + reach + above - coded.shape[2])

@@ -8,7 +8,7 @@ import torch
 from torch import Tensor
 
 CACHE_LINE = 64  # bytes
-STRIP_ROWS = 16  # of cells, where a whole map would not stay in the cache
+_STRIP_CELLS = 18_000  # which stay in the cache, where a whole map would not
 
 
 def cells(x: Tensor) -> np.ndarray:
@@ -28,3 +28,10 @@ def new_map(batch: int, channels: int, size: Sequence[int], dtype: torch.dtype =
     memory = torch.from_numpy(np.empty(count + CACHE_LINE, np.uint8))
     first = -memory.data_ptr() % CACHE_LINE
     return memory[first : first + count].view(dtype).view(batch, *size, channels).permute(0, 3, 1, 2)
+
+
+def strips(x: Tensor) -> list[slice]:
+    """Rows of a B × C × h × w map to work on in turn."""
+    height, width = x.shape[2:]
+    rows = max(1, _STRIP_CELLS // width)
+    return [slice(first, min(first + rows, height)) for first in range(0, height, rows)]

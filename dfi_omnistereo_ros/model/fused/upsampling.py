@@ -6,7 +6,7 @@ import numpy as np
 from torch import Tensor
 
 from ..config import CELL
-from .maps import STRIP_ROWS, cells, new_map
+from .maps import cells, new_map, strips
 
 
 def upsampled_in_strips(
@@ -14,7 +14,7 @@ def upsampled_in_strips(
 ) -> Tensor:
     """2 × 1 × H × W: disparity and confidence. `kernel` makes them of `head`'s 1 × 1 convolution and `disparity`."""
     maps = new_map(2, 1, [side * CELL for side in state.shape[2:]])
-    for first in range(0, state.shape[2], STRIP_ROWS):
-        outputs = cells(head(state[:, :, first : first + STRIP_ROWS]))[0]
-        kernel(len(outputs), outputs, disparity[first:], *maps[:, 0, first * CELL :].numpy())
+    for strip in strips(state):
+        outputs = cells(head(state[:, :, strip]))[0]
+        kernel(len(outputs), outputs, disparity[strip.start :], *maps[:, 0, strip.start * CELL :].numpy())
     return maps
