@@ -6,7 +6,6 @@ from itertools import product
 import cv2
 import numpy as np
 from scipy.ndimage import map_coordinates
-from scipy.optimize import minimize
 
 from ..geometry.lens import Lens, Lenses
 from ..geometry.rig import Camera
@@ -59,6 +58,8 @@ def _edge_strength(lit: np.ndarray, circles: np.ndarray) -> np.ndarray:
 
 def _circle(half: np.ndarray) -> np.ndarray:
     """(column, row, radius) in one half of the image. It may reach past the edges, or have a bar below it."""
+    from scipy.optimize import minimize  # slow to import, and the node needs only `is_dual_fisheye`
+
     lit = cv2.GaussianBlur(np.sqrt(half.clip(max=_LIT)), (0, 0), 1.5)
     nominal = half.shape[1] / 2
     columns = nominal + np.arange(-12, 13, 4)

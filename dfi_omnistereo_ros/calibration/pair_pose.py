@@ -4,6 +4,7 @@ from dataclasses import replace
 from functools import lru_cache, partial
 from typing import NamedTuple
 
+import cv2
 import numpy as np
 
 from ..errors import RigError
@@ -48,7 +49,7 @@ class PairPoseFinder:
         """The rectified pair, at most `width` columns wide."""
         shape = views[1][0].shape[:2]
         rectifier = self._rectifier(shape, min(width, shape[1]), _BAND, alignment)
-        top, bottom = (view.grey[rectifier.level] for view in views)
+        top, bottom = (cv2.cvtColor(view[rectifier.level], cv2.COLOR_RGB2GRAY) for view in views)
         return rectifier, rectifier.resample(top, rectifier.top), rectifier.resample(bottom, rectifier.bottom)
 
     def observe(self, views: Views, guess: Alignment | None, last: Fit | None = None) -> Observation:

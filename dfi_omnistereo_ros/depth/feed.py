@@ -78,6 +78,5 @@ class Feed:
             yaw = pose.rotation_deg[2]
             pose = Alignment((0.0, 0.0, yaw if abs(yaw) > _LARGE_YAW_DEG else 0.0))
         margin = 0.0 if conventions.fixed_width else self._margin_deg  # such weights know one grid only
-        return self._rectifier(
-            shape, conventions.working_width(shape[1], resolution), conventions.band_deg, pose, margin
-        )
+        width = conventions.working_width(shape[1], resolution)
+        return self._rectifier(shape, width, conventions.band_deg, pose, margin, conventions.max_columns)

@@ -40,9 +40,9 @@ def to_numpy(tensor: Tensor) -> np.ndarray:
 
 
 @lru_cache(4)
-def _rays(grid: Grid, stride: int, device: torch.device) -> Tensor:
+def _rays(grid: Grid, stride: int) -> np.ndarray:
     """3 × rows × columns."""
-    return torch.from_numpy(grid.rays()[::stride, ::stride]).permute(2, 0, 1).contiguous().to(device)
+    return np.moveaxis(grid.rays()[::stride, ::stride], 2, 0).copy()
 
 
 class Frame:
@@ -105,8 +105,7 @@ class Frame:
     @cached_property
     def points(self) -> np.ndarray:
         """rows × columns × 3 metres: x forward, y left, z up."""
-        rays = _rays(self.grid, 1, torch.device("cpu")).numpy()
-        return cv2.merge([axis * self.depth for axis in rays])
+        return cv2.merge([*(_rays(self.grid, 1) * self.depth)])
 
     @cached_property
     def floor(self) -> Floor | None:
@@ -126,11 +125,9 @@ class Frame:
         """rows × columns `POINT` records, with NaN for the unknown."""
         depth = np.array(self.depth[::stride, ::stride])
         np.copyto(depth, np.nan, where=depth > max_range)
-        device = self.maps.colour.device
-        xyz = _rays(self.grid, stride, device) * torch.from_numpy(depth).to(device)
-        red, green, blue = (plane.int() for plane in self.maps.colour[::stride, ::stride].unbind(2))
-        rgb = blue.add_(green, alpha=1 << 8).add_(red, alpha=1 << 16)
-        return to_numpy(torch.stack([*xyz.view(torch.int32), rgb], dim=-1)).view(POINT)[..., 0]
+        bgra = cv2.cvtColor(self.colour[::stride], cv2.COLOR_RGB2BGRA)
+        rgb = bgra.view("<u4")[:, ::stride, 0] & 0xFFFFFF
+        return cv2.merge([*(_rays(self.grid, stride) * depth), rgb.view(np.float32)]).view(POINT)[..., 0]
 
     @cached_property
     def _unfiltered_depth(self) -> np.ndarray:

@@ -1,5 +1,6 @@
 """Rectification: bringing both panoramas to one grid, on which the two views of a point share a column."""
 
+from dataclasses import replace
 from functools import cached_property, partial
 from typing import NamedTuple
 
@@ -23,10 +24,6 @@ class Pyramid:
 
     def __init__(self, image: np.ndarray):
         self._levels = [image]
-
-    @cached_property
-    def grey(self) -> "Pyramid":
-        return Pyramid(cv2.cvtColor(self._levels[0], cv2.COLOR_RGB2GRAY))
 
     def __getitem__(self, level: int) -> np.ndarray:
         while len(self._levels) <= level:
@@ -105,13 +102,18 @@ class Rectifier:
         band_deg: tuple[float, float],
         alignment: Alignment,
         margin_deg: float = 0.0,
+        max_columns: int | None = None,
     ):
-        """`grid` reaches `margin_deg` lower than `output`: that is where the lowest rows' matches lie."""
+        """`grid` reaches `margin_deg` lower than `output`: that is where the lowest rows' matches lie.
+
+        It has at most `max_columns`. That saves time at no cost in range, since disparity runs along the columns.
+        """
         self.rig = rig
         self.alignment = alignment
         full_size = rig.grid(*shape)
         low, high = band_deg
-        self.grid = working_grid(upright(full_size, rig.bottom), width, (low - margin_deg, high))
+        square = working_grid(upright(full_size, rig.bottom), width, (low - margin_deg, high))
+        self.grid = replace(square, width=min(width, max_columns or width))
         self.output = upright(working_grid(upright(full_size, rig.bottom), width, band_deg), rig.bottom)
         self.level = max(0, int(np.log2(full_size.width / width) + 1e-6))  # halvings first, or it would alias
         self.source = Grid(shape[0] >> self.level, shape[1] >> self.level, full_size.band_deg)
@@ -157,7 +159,7 @@ class Rectifier:
     @cached_property
     def back(self) -> Warp | slice:
         """From `grid` to `output`."""
-        if not self.moves_bottom:
+        if not self.moves_bottom and self.grid.width == self.output.width:
             return slice(self.output.height)
         lattice = lattice_of(self.output)
         rays = turned_upright(lattice.rays, self.rig.bottom)

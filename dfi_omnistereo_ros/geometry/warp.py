@@ -16,7 +16,7 @@ class Lattice:
 
     def __init__(self, grid: Grid):
         self.grid = grid
-        self.step = max(1, grid.width // _NODES_PER_TURN)
+        self.step = max(1, round(360 / grid.row_deg) // _NODES_PER_TURN)
         self.elevation = grid.elevation(self._nodes(grid.height))[:, None].astype(np.float32)
         self.azimuth = grid.azimuth(self._nodes(grid.width)).astype(np.float32)
         self.rays = direction(self.elevation, self.azimuth)

@@ -18,6 +18,7 @@ class Conventions:
     search_direction: Literal[-1, 1] = 1  # +1: the match lies lower in the top image, as it physically does
     labels: Literal["corrected", "legacy"] = "corrected"  # which range formula the training labels obeyed
     width: int = 1920  # columns per 360°: the most that is used
+    max_columns: int | None = None  # that are matched, while the rows keep the working width's spacing
     fixed_width: bool = False  # the weights know no other angular resolution
     band_deg: tuple[float, float] = (-60.0, 60.0)  # elevations that are matched; disparity vanishes towards the poles
     align: bool = True  # whether the pair is aligned before matching

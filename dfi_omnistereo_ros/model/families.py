@@ -17,10 +17,10 @@ FAMILIES: dict[type[NetworkConfig], type[StereoNetwork[Any]]] = {
 }
 
 SIZES: dict[str, tuple[NetworkConfig, Conventions]] = {
-    "lite": (CompactConfig(int8=True), Conventions(iterations=2)),
+    "lite": (CompactConfig(int8=True), Conventions(iterations=2, max_columns=1152)),
     "small": (
         CompactConfig(backbone="facebook/dinov2-small", patch=32, zoomed_patch=64, zoom=2),
-        Conventions(iterations=3),
+        Conventions(iterations=2),
     ),
     "helvipad": (
         PublishedConfig(backbone="depth-anything/Depth-Anything-V2-Base-hf"),

@@ -50,7 +50,8 @@ def _strip(rng: Generator, height: int, width: int) -> _Projection:
     density = columns / math.tau * height / _REFERENCE_ROWS
     slack = _MAX_ELEVATION - height / density / 2
     elevation = _offsets(height, density)[:, None] + np.float32(np.clip(rng.normal(-0.03, 0.12), -slack, slack))
-    return _Projection(direction(elevation, _offsets(width, density)), density, elevation)
+    column_share = pick(rng, (1, 0.6, 0.6, rng.uniform(0.5, 1)))  # as weights with `max_columns` are fed
+    return _Projection(direction(elevation, _offsets(width, density * column_share)), density, elevation)
 
 
 def _perspective(rng: Generator, height: int, width: int) -> _Projection:

@@ -11,7 +11,6 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
-import cv2
 import numpy as np
 import psutil
 
@@ -19,7 +18,7 @@ from ...errors import InputError
 from ...evaluation.sgbm import sgbm
 from ...images import write_image
 from ...settings import Settings
-from .stages import SETTLING_FRAMES, Pair, medians, timings, to_and_fro
+from .stages import SETTLING_FRAMES, Pair, medians, output_band, timings, to_and_fro
 
 
 def _changed(settings: Settings) -> dict[str, Any]:
@@ -87,7 +86,7 @@ def node(settings: Settings, pairs: Sequence[Pair], frames: int) -> dict[str, fl
 
     keep_traffic_private()
     upcoming = to_and_fro([(image_message(top), image_message(bottom)) for top, bottom in pairs])
-    band = [_matched_band(image) for image in pairs[0]]
+    band = output_band(pairs[0], settings.resolution)
     with NodeProcess(node_command(**_changed(settings))) as process, Client(("points", "scan")) as client:
         for pair in islice(upcoming, SETTLING_FRAMES):
             client.ask(*pair)
@@ -104,9 +103,3 @@ def node(settings: Settings, pairs: Sequence[Pair], frames: int) -> dict[str, fl
             "start_s": process.start_seconds,
             "memory_mb": process.memory_mb,
         }
-
-
-def _matched_band(panorama: np.ndarray) -> np.ndarray:
-    """What `lite` matches at full resolution: ±60°, at most 1920 columns wide."""
-    width = min(panorama.shape[1], 1920)
-    return cv2.resize(panorama, (width, width // 2), interpolation=cv2.INTER_AREA)[width // 12 : -width // 12]

@@ -4,6 +4,7 @@ import time
 from collections.abc import Callable, Iterator, Sequence
 from itertools import cycle
 
+import cv2
 import numpy as np
 import torch
 
@@ -38,6 +39,13 @@ def medians(times: dict[str, np.ndarray]) -> dict[str, float]:
     return {f"{name}_ms": float(np.median(values)) for name, values in times.items()}
 
 
+def output_band(pair: Pair, resolution: float) -> list[np.ndarray]:
+    """What SGBM must match to give as much as `lite` does: ±60° of whole panoramas, at most 1920 columns wide."""
+    width = round(min(pair[0].shape[1], 1920) * resolution)
+    scaled = (cv2.resize(image, (width, width // 2), interpolation=cv2.INTER_AREA) for image in pair)
+    return [image[width // 12 : -width // 12] for image in scaled]
+
+
 def match(estimator: DepthEstimator, pair: Pair, repeats: int) -> dict[str, float]:
     """From arrays to arrays. On a GPU, `on_device` leaves out the copies there and back."""
     jobs: Jobs = {"sgbm": lambda: sgbm(*pair), "match": lambda: estimator.match(*pair)}
@@ -49,18 +57,20 @@ def match(estimator: DepthEstimator, pair: Pair, repeats: int) -> dict[str, floa
 
 
 def whole_frames(estimator: DepthEstimator, pairs: Sequence[Pair], repeats: int) -> dict[str, float]:
-    """From images to cloud and scan, while the rig drives to and fro. SGBM gets the band that the network gets."""
+    """From images to cloud and scan, while the rig drives to and fro."""
     upcoming = to_and_fro(pairs)
     for _ in range(SETTLING_FRAMES):
         frame = estimator(*next(upcoming))
-    band = estimator.rectify(*next(upcoming))[:2]
+    band = output_band(pairs[0], estimator.resolution)
+    rectified = estimator.rectify(*next(upcoming))[:2]
 
     def depth() -> None:
         nonlocal frame
         frame = estimator(*next(upcoming))
 
     steps: Jobs = {"depth": depth, "cloud": lambda: frame.cloud(stride=2), "scan": lambda: frame.scan}
-    times = timings({"sgbm": lambda: sgbm(*band), "network": lambda: estimator.match(*band), **steps}, repeats)
+    apart: Jobs = {"sgbm": lambda: sgbm(*band), "network": lambda: estimator.match(*rectified)}
+    times = timings(apart | steps, repeats)
     times["frame"] = np.sum([times[name] for name in steps], axis=0)
     figures = medians(times)
     return {
