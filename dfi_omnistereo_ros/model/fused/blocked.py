@@ -67,7 +67,7 @@ class BlockedConvolution(ABC):
         finish = (np.float32(gain), added is not None, np.float32(low), np.float32(high * gain))
         for image, out in zip(cells(x), cells(result), strict=True):
             self._convolve(image, self._bias * gain, finish, out)
-        return result[:, : self._outputs]
+        return result if len(self._bias) == self._outputs else result[:, : self._outputs]
 
     @abstractmethod
     def _convolve(self, image: np.ndarray, bias: np.ndarray, finish: Finish, out: np.ndarray) -> None:

@@ -13,8 +13,8 @@ _STRIP_CELLS = 18_000  # which stay in the cache, where a whole map would not
 
 def cells(x: Tensor) -> np.ndarray:
     """B × C × h × w, channels last → the same memory as B × h × w × C."""
-    x = x.permute(0, 2, 3, 1).contiguous()
-    return (x.view(torch.uint16) if x.dtype == torch.bfloat16 else x).numpy()
+    values = (x.view(torch.uint16) if x.dtype == torch.bfloat16 else x).numpy()
+    return np.ascontiguousarray(values.transpose(0, 2, 3, 1))
 
 
 def listed(x: Tensor) -> np.ndarray:
@@ -25,9 +25,10 @@ def listed(x: Tensor) -> np.ndarray:
 def new_map(batch: int, channels: int, size: Sequence[int], dtype: torch.dtype = torch.float32) -> Tensor:
     """From NumPy's plain `malloc`. The aligned blocks that PyTorch asks for leave gaps in glibc's heap as they go."""
     count = batch * channels * math.prod(size) * dtype.itemsize
-    memory = torch.from_numpy(np.empty(count + CACHE_LINE, np.uint8))
-    first = -memory.data_ptr() % CACHE_LINE
-    return memory[first : first + count].view(dtype).view(batch, *size, channels).permute(0, 3, 1, 2)
+    memory = np.empty(count + CACHE_LINE, np.uint8)
+    first = -memory.ctypes.data % CACHE_LINE
+    values = np.ndarray((batch, *size, channels), f"u{dtype.itemsize}", memory, first)
+    return torch.from_numpy(values.transpose(0, 3, 1, 2)).view(dtype)
 
 
 def strips(x: Tensor) -> list[slice]:
