@@ -57,6 +57,7 @@ setup(
         "pydantic>=2.14",
         "pyyaml",
         "psutil",
+        "threadpoolctl>=3.8",
         "tqdm",
         "rosbags>=0.11",
         "mcap",

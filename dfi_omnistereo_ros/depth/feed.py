@@ -11,6 +11,7 @@ from ..geometry.alignment import Alignment
 from ..geometry.rectification import Rectifier, Views
 from ..geometry.rig import Rig
 from ..model.config import Conventions
+from .blas import one_blas_thread
 from .odometer import NOMINAL_PERIOD, Odometer
 from .odometry import Odometry
 
@@ -44,6 +45,7 @@ class Feed:
                 raise
         return self.rectifier(views[1][0].shape[:2], resolution)
 
+    @one_blas_thread()
     def follow(self, views: Views, stamp: float | None = None, skew: float = 0.0) -> None:
         """Finds this pair's pose and the motion since the last, from which the aligner learns what is fixed."""
         if not np.isfinite([stamp or 0, skew]).all():

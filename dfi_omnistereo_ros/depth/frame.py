@@ -15,6 +15,7 @@ from ..mapping.level import BEAMS
 from ..mapping.points import Evidence
 from ..mapping.scan import Scan, laser_scan
 from ..settings import Filters, ScanSettings
+from .blas import one_blas_thread
 from .cloud import POINT
 from .completion import add_patches, missing_from
 from .odometry import Odometry
@@ -108,6 +109,7 @@ class Frame:
         return cv2.merge([*(_rays(self.grid, 1) * self.depth)])
 
     @cached_property
+    @one_blas_thread()
     def floor(self) -> Floor | None:
         """The plane that the robot stands on, if it shows."""
         height = self.scan_settings.camera_height
@@ -152,6 +154,7 @@ class Frame:
         return sky | self._repeating
 
     @cached_property
+    @one_blas_thread()
     def _scan(self) -> Scan | None:
         """None without a floor to start from."""
         settings = self.scan_settings
