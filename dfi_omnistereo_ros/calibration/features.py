@@ -3,6 +3,8 @@
 import cv2
 import numpy as np
 
+_SIFT_POINTS = 2000
+_SIFT_PIXELS = 350_000
 _CELLS_PER_TURN = 44
 _LEAST_CORNER = 2e-5  # the structure tensor's smaller eigenvalue; sensor noise of 3 grey levels stays below it
 _BRIGHTNESS = 128.0
@@ -10,15 +12,29 @@ _MAX_GAIN = 8.0
 _STOP = (cv2.TERM_CRITERIA_COUNT | cv2.TERM_CRITERIA_EPS, 10, 0.02)  # steps, and pixels
 
 
+def _described_points(image: np.ndarray) -> tuple[list[tuple[float, float]], list[np.ndarray]]:
+    """A part of the columns at a time, because SIFT's pyramid takes over 200 bytes a pixel."""
+    parts = np.array_split(cv2.convertScaleAbs(image, alpha=_gain(image)), -(-image.size // _SIFT_PIXELS), axis=1)
+    sift = cv2.SIFT.create(_SIFT_POINTS // len(parts), contrastThreshold=0.004)
+    points = []
+    codes: list[np.ndarray] = []
+    left = 0
+    for part in parts:
+        found, descriptors = sift.detectAndCompute(part, None)
+        points += [(left + point.pt[0], point.pt[1]) for point in found]
+        codes.extend(descriptors if found else ())
+        left += part.shape[1]
+    return points, codes
+
+
 def match_anywhere(top: np.ndarray, bottom: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """SIFT: slow and coarse, but it needs no guess."""
-    sift = cv2.SIFT.create(2000, contrastThreshold=0.004)
-    top_points, top_codes = sift.detectAndCompute(cv2.convertScaleAbs(top, alpha=_gain(top)), None)
-    points, codes = sift.detectAndCompute(cv2.convertScaleAbs(bottom, alpha=_gain(bottom)), None)
+    top_points, top_codes = _described_points(top)
+    points, codes = _described_points(bottom)
     if min(len(top_points), len(points)) < 2:
         return np.zeros((0, 2)), np.zeros((0, 2))
-    nearest = cv2.BFMatcher().knnMatch(codes, top_codes, k=2)
-    pairs = {(top_points[a.trainIdx].pt, points[a.queryIdx].pt) for a, b in nearest if a.distance < 0.8 * b.distance}
+    nearest = cv2.BFMatcher().knnMatch(np.array(codes), np.array(top_codes), k=2)
+    pairs = {(top_points[a.trainIdx], points[a.queryIdx]) for a, b in nearest if a.distance < 0.8 * b.distance}
     positions = np.array(sorted(pairs)).reshape(-1, 2, 2)
     return positions[:, 0], positions[:, 1]
 
