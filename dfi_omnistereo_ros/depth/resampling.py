@@ -73,7 +73,8 @@ class TorchResampler:
 
     def interpolate(self, nodes: np.ndarray, lattice: Lattice) -> Tensor:
         values = to_tensor(nodes, self._device)[None, None]
-        return F.interpolate(values, scale_factor=lattice.step, mode="bilinear")[0, 0][lattice.pixels]
+        steps = (lattice.row_step, lattice.column_step)
+        return F.interpolate(values, scale_factor=steps, mode="bilinear")[0, 0][lattice.pixels]
 
     def resize(self, values: Tensor, shape: Sequence[int]) -> Tensor:
         planes = torch.atleast_3d(values).permute(2, 0, 1)[None].float()

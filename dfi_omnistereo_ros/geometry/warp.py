@@ -7,40 +7,45 @@ import numpy as np
 
 from .sphere import Grid, direction
 
-_NODES_PER_TURN = 240  # 1.5° apart, which keeps the interpolation within 0.05 pixels of 1920
+# These spacings keep the interpolation within about 0.1 pixels of 1920.
+_NODE_ROWS_PER_TURN = 240
+_NODE_COLUMNS = 120
 _MAX_WRAPPED_SHARE = 0.08
 
 
 class Lattice:
-    """Nodes at the centres of square blocks of a grid's pixels, with one more ring of them all round."""
+    """Nodes at the centres of equal blocks of a grid's pixels, with one more ring of them all round."""
 
     def __init__(self, grid: Grid):
         self.grid = grid
-        self.step = max(1, round(360 / grid.row_deg) // _NODES_PER_TURN)
-        self.elevation = grid.elevation(self._nodes(grid.height))[:, None].astype(np.float32)
-        self.azimuth = grid.azimuth(self._nodes(grid.width)).astype(np.float32)
+        self.row_step = max(1, round(360 / grid.row_deg) // _NODE_ROWS_PER_TURN)
+        self.column_step = max(1, grid.width // _NODE_COLUMNS)
+        self.elevation = grid.elevation(_nodes(grid.height, self.row_step))[:, None].astype(np.float32)
+        self.azimuth = grid.azimuth(_nodes(grid.width, self.column_step)).astype(np.float32)
         self.rays = direction(self.elevation, self.azimuth)
-
-    def _nodes(self, pixels: int) -> np.ndarray:
-        blocks = -(-pixels // self.step)
-        return (np.arange(-1, blocks + 1) + 0.5) * self.step - 0.5
 
     @property
     def pixels(self) -> tuple[slice, slice]:
-        """Where the grid lies in node values that were enlarged by `step`."""
-        return np.s_[self.step : self.step + self.grid.height, self.step : self.step + self.grid.width]
+        """Where the grid lies in node values that were enlarged by the steps."""
+        rows = slice(self.row_step, self.row_step + self.grid.height)
+        return rows, slice(self.column_step, self.column_step + self.grid.width)
 
     def interpolate(self, values: np.ndarray) -> np.ndarray:
         """One value per node → one per pixel."""
-        return cv2.resize(values, None, fx=self.step, fy=self.step)[self.pixels]
+        return cv2.resize(values, None, fx=self.column_step, fy=self.row_step)[self.pixels]
 
     def extremes(self, values: np.ndarray) -> tuple[float, float]:
         """Of what `interpolate` would give, without the ring's rows, which lie outside the grid."""
-        ends = (np.array([0, self.grid.height - 1]) + 0.5) / self.step + 0.5  # the first and last pixel, in nodes
+        ends = (np.array([0, self.grid.height - 1]) + 0.5) / self.row_step + 0.5  # the first and last pixel, in nodes
         before = ends.astype(int)
         at_ends = values[before] + (values[before + 1] - values[before]) * (ends - before)[:, None]
         within = np.vstack([at_ends, values[before[0] + 1 : before[1] + 1]])
         return float(within.min()), float(within.max())
+
+
+def _nodes(pixels: int, step: int) -> np.ndarray:
+    blocks = -(-pixels // step)
+    return (np.arange(-1, blocks + 1) + 0.5) * step - 0.5
 
 
 lattice_of = lru_cache(8)(Lattice)

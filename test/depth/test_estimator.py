@@ -4,8 +4,9 @@ import sys
 import cv2
 import numpy as np
 import pytest
-from scenery import ALIGNED, BASELINE, assert_targets_found, boxes, mottled, range_error, shoot
+from scenery import ALIGNED, BASELINE, assert_targets_found, boxes, mottled, range_error, shoot, targets_pair
 from scipy.spatial import cKDTree
+from threadpoolctl import threadpool_info, threadpool_limits
 
 from dfi_omnistereo_ros import Camera, DepthEstimator, Filters, InputError, Rig
 from dfi_omnistereo_ros.depth.cloud import one_per_voxel, positions_of, shuffled
@@ -16,6 +17,7 @@ from dfi_omnistereo_ros.geometry.rectification import Pyramid
 from dfi_omnistereo_ros.geometry.sphere import disparity_from_range
 from dfi_omnistereo_ros.images import write_image
 from dfi_omnistereo_ros.mapping import level
+from dfi_omnistereo_ros.model.config import Conventions
 from dfi_omnistereo_ros.settings import Settings
 from dfi_omnistereo_ros.simulation import building, walk
 
@@ -45,7 +47,36 @@ def test_any_input_size(targets, width, resolution):
     assert range_error(frame, targets[2]) < 0.03
 
 
-@pytest.mark.parametrize(("width", "resolution", "crooked"), [(960, 1, False), (1920, 0.5, False), (1100, 0.4, True)])
+def test_lite_matches_fewer_columns_than_it_gives_and_keeps_its_range():
+    top, bottom, truth = targets_pair(1920)
+    estimator = DepthEstimator(Rig(BASELINE))
+    frame = estimator(top, bottom)
+    assert estimator.rectify(top, bottom)[0].shape == (672, 1152, 3)
+    assert frame.depth.shape == (640, 1920)
+    assert range_error(frame, truth) < 0.01
+    assert_targets_found(frame.cloud())
+
+
+def test_numpy_keeps_to_one_thread_while_it_follows_the_rig_and_no_longer(targets):
+    def threads():
+        return {library["num_threads"] for library in threadpool_info() if library["user_api"] == "blas"}
+
+    class Watched(Pyramid):
+        def __getitem__(self, level):
+            during.append(threads())
+            return super().__getitem__(level)
+
+    during = []
+    with threadpool_limits(2, "blas"):
+        before = threads()
+        Feed(ALIGNED, Conventions(2)).follow((Watched(targets[0]), Watched(targets[1])))
+        assert threads() == before
+    assert 2 in before and during and all(2 not in counts for counts in during)
+
+
+@pytest.mark.parametrize(
+    ("width", "resolution", "crooked"), [(960, 1, False), (1920, 0.5, False), (1100, 0.4, True), (1400, 1, True)]
+)
 def test_the_gpus_resampling_agrees_with_opencvs(targets, width, resolution, crooked):
     rig = Rig(BASELINE, None, (0.1, 0, 0), (0.02, 0.01, 1), *[Camera(upside_down=True)] * 2) if crooked else ALIGNED
     pair = [cv2.resize(image[::-1, ::-1] if crooked else image, (width, width // 2)) for image in targets[:2]]
