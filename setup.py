@@ -50,7 +50,7 @@ setup(
         "opencv-python-headless>=4.11",
         "scipy>=1.15",
         "pillow>=12",
-        "av>=19",
+        "av>=19.2",
         "numba>=0.68",
         "llvmlite",  # at the version that Numba asks for
         "safetensors>=0.8",
@@ -59,7 +59,7 @@ setup(
         "psutil",
         "threadpoolctl>=3.8",
         "tqdm",
-        "rosbags>=0.11",
+        "rosbags>=0.11.11",
         "mcap",
         "zstandard",
     ],

@@ -17,6 +17,7 @@ from .geometry.rig import MAX_PIXELS
 SUFFIXES = (".jpg", ".jpeg", ".png", ".tif", ".tiff", ".bmp", ".webp")
 _MAX_FILE_BYTES = 8 * MAX_PIXELS
 _JPEG_FORMATS = ("JPEG", "MPO")  # Pillow's names; an MPO is a JPEG with further pictures after it
+_ANY_DEPTH_UNTURNED = cv2.IMREAD_COLOR | cv2.IMREAD_ANYDEPTH | cv2.IMREAD_IGNORE_ORIENTATION  # OpenCV 4 turns no WebP
 _SENSOR_BITS = (10, 12, 14, 16)
 _MOST_HALVINGS = 3  # that a JPEG decoder offers
 # EXIF orientation → the quarter turns anticlockwise, and whether a mirror follows, that show the picture as meant.
@@ -123,10 +124,10 @@ def decode_image(data: np.ndarray, source: object, least_width: int | None = Non
     """H × W × 3 uint8 RGB. With `least_width`, a JPEG that is twice as wide or more is decoded smaller, and faster."""
     header = _header(data, source)
     if header.format not in _JPEG_FORMATS:
-        image = to_8_bits(_decode(data, source, cv2.IMREAD_COLOR | cv2.IMREAD_ANYDEPTH))
+        image = to_8_bits(_decode(data, source, _ANY_DEPTH_UNTURNED))
         if image.dtype != np.uint8:
             raise InputError(f"{source} holds {image.dtype} values: save it with 8 or 16 bits")
-        return cv2.cvtColor(image, cv2.COLOR_BGR2RGB)
+        return _oriented(cv2.cvtColor(image, cv2.COLOR_BGR2RGB), header)
     return _oriented(_decode_jpeg(data, source, _halvings(header, least_width or header.width)), header)
 
 

@@ -103,7 +103,7 @@ def find_floor(
             return None
         samples = points[:-1].reshape(-1, 3)
         weighted = samples.T * np.sqrt(weights.ravel())  # gentler than the vote: far samples fix the tilt
-        plane = np.linalg.lstsq(weighted @ samples, weighted.sum(1))[0]
+        plane = np.linalg.lstsq(weighted @ samples, weighted.sum(1), rcond=None)[0]
     if not _plausible(plane[None], up, camera_height)[0]:
         return None
     height = 1 / float(np.linalg.norm(plane))
