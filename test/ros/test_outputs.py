@@ -97,6 +97,6 @@ def test_the_node_and_the_bag_command_give_the_same_bytes(cli, walk_bag, tmp_pat
             tops, bottoms, Recording(tmp_path / "out").read(["/omnistereo/points"]), strict=True
         ):
             client.latest.clear()
-            client.send(image_message(top), image_message(bottom), stamp_of(record.message()))
+            client.send(image_message(top), image_message(bottom), stamp_of(record.message()), skew=4 * MS)
             assert client.spin(30, lambda: "points" in client.latest)
             assert client.latest["points"].data.tobytes() == record.message().data.tobytes()
