@@ -15,9 +15,10 @@ _UPRIGHT_ROWS = 6
 _FOOT_RATIO = 1.3  # an upright that seems this much farther or nearer than the ground's end does not stand there
 _TALL_ROWS = 48
 _RIM_ROWS = 20
-_LINE_ROWS = 16  # by which a pole's side must pass the ground's end
+_LINE_ROWS = 18  # the least length of a pole's side
 _WIDEST_LINE_BEAMS = 10
 _BESIDE_BEAMS = 7
+_POLE_BEAMS = 5  # that are unknown about such a line
 _BLUR_ROWS = 2  # by which an outline reaches past its edge
 _NEAR_PX = 32  # of disparity. Nearer, uprights are large enough to be plain, and an error of a few pixels is small
 _SMEAR_SHARE = 0.5  # of a foot's reach, by which a network may continue the floor behind it
@@ -80,11 +81,13 @@ class Feet(NamedTuple):
         That is a thin pole over which the network spread the floor, or else only a reflection.
         """
         ground_rows, _ = ground.end_before(self.rows)
-        lowest = last_row(~outlines.sides, ground_rows + _LINE_ROWS) + 1
+        # Above the ground's end a pole may blend with what is behind it, so the line need only get that far.
+        lowest = last_row(~outlines.sides, ground_rows + _BLUR_ROWS) + 1
+        is_line = (lowest < ground_rows) & at_rows(runs(outlines.sides, _LINE_ROWS), lowest)
         nearby = minimum_filter1d(reach, _BESIDE_BEAMS, mode="wrap")  # the side of a known obstacle is such a line too
-        poles = (lowest < ground_rows) & (at_rows(points.reach, lowest) < nearby) & np.isfinite(self.reach)
+        poles = is_line & (at_rows(points.reach, lowest) < nearby) & np.isfinite(self.reach)
         poles &= ~grey_opening(poles, _WIDEST_LINE_BEAMS + 1, mode="wrap")  # what is wider is a texture
-        return maximum_filter1d(poles, 3, mode="wrap")
+        return maximum_filter1d(poles, _POLE_BEAMS, mode="wrap")
 
     def faces(self, points: Points, outlines: Outlines) -> np.ndarray:
         """Rows × beams: each upright as far up as the image is blank. It is one surface with its foot."""

@@ -18,7 +18,6 @@ _SUPPORT_BEAMS = 5
 _THIN_ROWS = 15  # what is thinner is all edge, and a network is never confident of it
 _THIN_STANDOFF = 1.15  # ratio of the reach of what lies behind it to its own
 _THIN_CONFIDENCE = 0.25
-_SUSPECT_BEAMS = 7  # the support that one needs without any confidence
 _BAR_OVERRUN_BEAMS = 6  # by which a bar may be longer at each end than a network finds it
 _BULK_ROWS = 24
 _BULK_BEAMS = 7
@@ -61,7 +60,7 @@ class Obstacles:
         reach = only(stands_out, self.reach, np.inf)
         likely = only(self._points.confidence > self._points.needed(_THIN_CONFIDENCE), reach, np.inf)
         found = nearest(outlined, _farthest_within(likely, 1, _SUPPORT_BEAMS))
-        suspected = nearest(outlined, _farthest_within(reach, 1, _SUSPECT_BEAMS))
+        suspected = nearest(outlined, _farthest_within(reach, 1, _SUPPORT_BEAMS))
         return Thin(found, minimum_filter1d(suspected, 2 * _BAR_OVERRUN_BEAMS + 1, mode="wrap"))
 
     def bulk_before(self, reach: np.ndarray) -> np.ndarray:

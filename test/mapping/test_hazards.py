@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from scenery import ALIGNED, BASELINE, plain, shoot
+from scenery import ALIGNED, BASELINE, mottled, plain, shoot
 from yards import AHEAD, ANGLES, HEIGHT, ahead, block, floor, yard
 
 from dfi_omnistereo_ros import DepthEstimator
@@ -67,6 +67,18 @@ def test_a_drive_clears_few_obstacles_and_invents_few(drive):
     assert shares["cleared"] < 0.04
     assert shares["phantom"] < 0.02
     assert shares["unknown"] < 0.12
+
+
+def test_no_beam_passes_through_a_thin_pole_of_the_colour_of_what_is_behind_it():
+    cardboard = (0.7, 0.5, 0.3)
+    places = np.array([(1.8, -1.1), (1.5, -0.6), (2.1, -0.3), (1.2, 0.1), (1.9, 0.6), (1.6, 0.9), (2.0, 1.5)])
+    poles = [block((x - 0.015, x + 0.015), (y - 0.015, y + 0.015), (0, 1.8), plain(cardboard)) for x, y in places]
+    scene = yard(floor(), block((3, 4), (-3, 3), (0, 1.5), mottled(cardboard)), *poles)
+    scan = DepthEstimator(ALIGNED)(shoot(scene, 1920, (0, 0, BASELINE))[0], shoot(scene, 1920)[0]).scan
+    for place in places:
+        beams, distance = beams_at(place, 0.03)
+        near = scan[beams] < 1.15 * distance + 0.1
+        assert near.any() or np.isnan(scan[beams]).all()
 
 
 def test_a_person_beside_the_robot_stops_the_beam():
