@@ -89,7 +89,7 @@ class Frame:
             faces = self._scan.faces
             if self._refused is not None:
                 faces = faces.subset(~self._refused.take(faces.centres))
-            for patches in (missing_from(depth, self._scan.obstacles), faces):
+            for patches in (missing_from(depth, self._scan.obstacles), faces, self._scan.slats):
                 add_patches(depth, patches, self._unfiltered_depth, self.filters)
         return depth
 

@@ -22,6 +22,7 @@ _POLE_BEAMS = 5  # that are unknown about such a line
 _BLUR_ROWS = 2  # by which an outline reaches past its edge
 _NEAR_PX = 32  # of disparity. Nearer, uprights are large enough to be plain, and an error of a few pixels is small
 _SMEAR_SHARE = 0.5  # of a foot's reach, by which a network may continue the floor behind it
+_SLATS_TOLERANCE = 0.06  # of the reach
 _SHARP_CONFIDENCE = 0.7  # of an upright's base, above which the floor is not smeared over it
 
 
@@ -95,3 +96,11 @@ class Feet(NamedTuple):
         above_foot = rows >= self.rows.astype(np.int16)
         tops = first_row(above_foot & (outlines.crossing | ~points.in_view))
         return above_foot & (rows < (tops * (self.stands & self.shows)).astype(np.int16))
+
+    def slats(self, points: Points, ground: Ground) -> np.ndarray:
+        """Rows × beams: the repeating points that lie where the ground ends: their match has the right period."""
+        if not points.repeating.any():
+            return points.repeating
+        ground_rows, ground_end = ground.end_before(self.rows)
+        confirmed = np.abs(points.reach - ground_end) < _SLATS_TOLERANCE * ground_end
+        return points.repeating & confirmed & (self.stands & (ground_rows >= 0))

@@ -25,6 +25,7 @@ class Scan(NamedTuple):
     ranges: np.ndarray  # one to a beam. +Inf: shown to be free. NaN: unknown
     obstacles: Patches  # where the image shows what stops a beam
     faces: Patches  # the blank faces of uprights, at the reach of their feet
+    slats: Patches  # those of the repeating pixels whose match their foot confirms
 
 
 def laser_scan(
@@ -72,4 +73,9 @@ def laser_scan(
     obstacle[too_near | ~np.isfinite(ranges) | (obstacle > settings.scan_max_range)] = np.nan
     surfaces = obstacles.surfaces_at(obstacle, outlines.all, np.where(by_foot, feet.rows, -1))
     faces = feet.faces(points, outlines) & (points.confidence < min_confidence) & ~(unknown | too_near)
-    return Scan(ranges.clip(RANGE_MIN), view.to_camera(surfaces, obstacle), view.to_camera(faces, feet.reach))
+    return Scan(
+        ranges.clip(RANGE_MIN),
+        view.to_camera(surfaces, obstacle),
+        view.to_camera(faces, feet.reach),
+        view.to_camera(feet.slats(points, ground), feet.reach),
+    )

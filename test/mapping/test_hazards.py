@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 from scenery import ALIGNED, BASELINE, mottled, plain, shoot
-from yards import AHEAD, ANGLES, HEIGHT, ahead, block, floor, yard
+from yards import AHEAD, ANGLES, GRID, HEIGHT, ahead, block, floor, frame_of, true_view, yard
 
 from dfi_omnistereo_ros import DepthEstimator
 from dfi_omnistereo_ros.depth.repetition import repeating_pixels
@@ -98,6 +98,18 @@ def test_blinds_are_right_or_unknown_and_stop_the_beam(period, reach):
     frame = DepthEstimator(ALIGNED)(*pair)
     assert np.mean((np.abs(frame.depth / truth[80:400] - 1) > 0.2)[covered[80:400]]) < 0.05
     assert np.mean(np.abs(ahead(frame.scan) - reach) < 0.25) > 0.9
+
+
+@pytest.mark.parametrize(("matched_at", "share_given"), [(1.0, 1), (0.8, 0), (1.25, 0)])
+def test_slats_get_a_depth_only_where_their_foot_confirms_it(matched_at, share_given):
+    colour, truth = true_view(yard(floor(), block((1.5, 1.6), (-1, 1), (0, 2))))
+    x, y, z = np.moveaxis(GRID.rays() * truth[..., None], -1, 0)
+    slats = (np.abs(x - 1.5) < 0.01) & (np.abs(y) < 1) & (z > 0.05 - HEIGHT)
+    colour[slats] = 140 + 60 * np.sin(2 * np.pi * z[slats, None] / 0.12)
+    depth = frame_of(colour, np.where(slats, matched_at * truth, truth)).depth
+    middle = slats & (np.abs(y) < 0.5) & (np.abs(z) < 0.4)
+    assert np.isfinite(depth[middle]).mean() == pytest.approx(share_given, abs=0.1)
+    assert not (np.abs(depth / truth - 1)[middle] > 0.1).any()
 
 
 def test_an_ordinary_room_does_not_repeat(targets):
