@@ -21,7 +21,7 @@
     compile: false
     # Refinement steps; 0 is the model's own count. (live)
     iterations: 0
-    # Share of the full working width; 0.5 is about four times as fast. (live)
+    # Share of the full working width; 0.5 is faster, and half as precise. (live)
     resolution: 1.0
     # Least confidence of a pixel that is kept. (live)
     min_confidence: 0.5

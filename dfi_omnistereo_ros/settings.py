@@ -51,7 +51,7 @@ class EstimatorSettings(Filters):
     )
     compile: bool = _setting(False, "Compile the network on CUDA: a minute at start-up, for faster frames.", live=False)
     iterations: int = _setting(0, "Refinement steps; 0 is the model's own count.", (0, 64))
-    resolution: float = _setting(1.0, "Share of the full working width; 0.5 is about four times as fast.", (0.1, 1))
+    resolution: float = _setting(1.0, "Share of the full working width; 0.5 is faster, and half as precise.", (0.1, 1))
 
 
 @dataclass(frozen=True)

@@ -41,7 +41,7 @@ def open_matcher(
     where = choose_device(device)
     choose_dtype(precision, where)  # a bad value is refused before any download
     if model == "auto":
-        model = "lite"  # on a GPU too: its scan misses fewer thin things than that of `small`
+        model = "lite"  # on a GPU too: `small` leaves more unknown, and needs a download
     network = load_network(model)
     build = partial(_build, model=str(model), device=where, precision=precision, compile=compile)
     names = _candidates(where) if backend == "auto" else [backend]

@@ -68,7 +68,7 @@ def whole_frames(estimator: DepthEstimator, pairs: Sequence[Pair], repeats: int)
         nonlocal frame
         frame = estimator(*next(upcoming))
 
-    steps: Jobs = {"depth": depth, "cloud": lambda: frame.cloud(stride=2), "scan": lambda: frame.scan}
+    steps: Jobs = {"depth": depth, "scan": lambda: frame.scan, "cloud": lambda: frame.cloud(stride=2)}
     apart: Jobs = {"sgbm": lambda: sgbm(*band), "network": lambda: estimator.match(*rectified)}
     times = timings(apart | steps, repeats)
     times["frame"] = np.sum([times[name] for name in steps], axis=0)

@@ -1,7 +1,7 @@
-# The last stage of the shipped `small`, on one processor core. With --set size=lite it is that of `lite`, and the
-# two runs differ only in the foundation model. `make weights` runs both; see docs/models.md.
+# The shipped `small`, from the shipped `lite`: 40 minutes on one processor core. docs/models.md has the commands.
+# With --set backbone=none it is the same training without the foundation model.
 size: small
-head_from: runs/lite_cpu/last.safetensors
+head_from: lite
 new_decoder: true
 data: {kind: samples, path: runs/more_drafts, crop: [640, 192], pool: 5000, validation_frames: 30}
 steps: 1500
