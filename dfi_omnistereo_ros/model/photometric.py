@@ -54,4 +54,6 @@ def scaled_cues(product: Tensor, slope_square: Tensor, error_square: Tensor, uni
     """From each cell's means of error · slope, slope² and error², in a `unit` of so many grey levels."""
     strength = slope_square + _NOISE / unit**2
     step = (product / strength).clamp(-1.5, 1.5)
-    return [step * 3, strength.log() / 2 + math.log(unit), (error_square / strength).log1p()]
+    log_strength = strength.log()
+    mismatch = (error_square + strength).log() - log_strength  # their ratio would overflow float16
+    return [step * 3, log_strength / 2 + math.log(unit), mismatch]
