@@ -7,7 +7,7 @@ from typing import Any
 
 from rclpy.callback_groups import ReentrantCallbackGroup
 
-LARGE_BYTES = 4_000_000  # less than 1920 × 960 RGB
+LARGE_BYTES = 8_000_000  # more than 1920 × 960 RGBA
 _SECOND = 10**9
 
 
