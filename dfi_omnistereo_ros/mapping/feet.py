@@ -33,6 +33,8 @@ class Feet(NamedTuple):
     reach: np.ndarray  # as a rule, where the ground before it ends; Inf if there is no upright
     stands: np.ndarray  # whether it stands there, and is not somewhere behind or in the air
     shows: np.ndarray  # whether the image has an outline there, or it is near, or the network is confident
+    ground_rows: np.ndarray  # of the last ground before it; −1 if there is none
+    ground_end: np.ndarray  # the reach of that ground
 
     @classmethod
     def of(
@@ -74,17 +76,16 @@ class Feet(NamedTuple):
         # Where there is nothing to match, a network bends the floor up too. A true foot shows in the image.
         outlined = last_row(outlines.all, rows + _UPRIGHT_ROWS) >= ground_rows - 1
         shows = confident | outlined | (points.disparity_px(reach) > _NEAR_PX)
-        return cls(rows, reach, found & (stands | measured), shows)
+        return cls(rows, reach, found & (stands | measured), shows, ground_rows, ground_end)
 
-    def poles_before(self, reach: np.ndarray, points: Points, ground: Ground, outlines: Outlines) -> np.ndarray:
+    def poles_before(self, reach: np.ndarray, points: Points, outlines: Outlines) -> np.ndarray:
         """Per beam, whether a line in the image runs from the upright down to floor that is nearer than `reach`.
 
         That is a thin pole over which the network spread the floor, or else only a reflection.
         """
-        ground_rows, _ = ground.end_before(self.rows)
         # Above the ground's end a pole may blend with what is behind it, so the line need only get that far.
-        lowest = last_row(~outlines.sides, ground_rows + _BLUR_ROWS) + 1
-        is_line = (lowest < ground_rows) & at_rows(runs(outlines.sides, _LINE_ROWS), lowest)
+        lowest = last_row(~outlines.sides, self.ground_rows + _BLUR_ROWS) + 1
+        is_line = (lowest < self.ground_rows) & at_rows(runs(outlines.sides, _LINE_ROWS), lowest)
         nearby = minimum_filter1d(reach, _BESIDE_BEAMS, mode="wrap")  # the side of a known obstacle is such a line too
         poles = is_line & (at_rows(points.reach, lowest) < nearby) & np.isfinite(self.reach)
         poles &= ~grey_opening(poles, _WIDEST_LINE_BEAMS + 1, mode="wrap")  # what is wider is a texture
@@ -97,10 +98,9 @@ class Feet(NamedTuple):
         tops = first_row(above_foot & (outlines.crossing | ~points.in_view))
         return above_foot & (rows < (tops * (self.stands & self.shows)).astype(np.int16))
 
-    def slats(self, points: Points, ground: Ground) -> np.ndarray:
+    def slats(self, points: Points) -> np.ndarray:
         """Rows × beams: the repeating points that lie where the ground ends: their match has the right period."""
         if not points.repeating.any():
             return points.repeating
-        ground_rows, ground_end = ground.end_before(self.rows)
-        confirmed = np.abs(points.reach - ground_end) < _SLATS_TOLERANCE * ground_end
-        return points.repeating & confirmed & (self.stands & (ground_rows >= 0))
+        confirmed = np.abs(points.reach - self.ground_end) < _SLATS_TOLERANCE * self.ground_end
+        return points.repeating & confirmed & (self.stands & (self.ground_rows >= 0))

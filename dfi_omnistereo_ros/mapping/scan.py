@@ -58,7 +58,7 @@ def laser_scan(
     unknown = hidden_beams(points, ground, view, floor, claimed, settings)
     unknown |= ~feet.stands & (_FOOT_PRECISION * feet.reach < claimed)
     unknown |= by_foot & ~feet.shows & (_CONFLICT_RATIO * feet.reach < measured)
-    unknown |= feet.poles_before(claimed / _THIN_CONFLICT_RATIO, points, ground, outlines)
+    unknown |= feet.poles_before(claimed / _THIN_CONFLICT_RATIO, points, outlines)
     unknown |= _FOOT_PRECISION * likely_drops < claimed
     unknown |= _THIN_CONFLICT_RATIO * thin.suspected < claimed
     unknown |= confident.min(0) < nearer
@@ -77,5 +77,5 @@ def laser_scan(
         ranges.clip(RANGE_MIN),
         view.to_camera(surfaces, obstacle),
         view.to_camera(faces, feet.reach),
-        view.to_camera(feet.slats(points, ground), feet.reach),
+        view.to_camera(feet.slats(points), feet.reach),
     )
