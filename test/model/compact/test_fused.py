@@ -47,6 +47,15 @@ def test_it_computes_what_the_plain_network_does(height, width, iterations, dtyp
 
 
 @pytest.mark.skipif(not has_fused_convolutions(), reason="this processor runs the plain network")
+@torch.inference_mode()
+def test_the_borders_between_strips_leave_no_mark(monkeypatch):
+    network = trained().frozen_for_cpu(torch.float32, int8=False)
+    whole = network(*PAIR, 2).disparity
+    monkeypatch.setattr("dfi_omnistereo_ros.model.fused.maps._STRIP_CELLS", 1000)  # the pair fits one usual strip
+    assert (network(*PAIR, 2).disparity - whole).abs().mean() < 0.001
+
+
+@pytest.mark.skipif(not has_fused_convolutions(), reason="this processor runs the plain network")
 @pytest.mark.parametrize(("gain", "offset"), [(1, 0), (0.2, 0), (4, -400)], ids=["usual", "dim", "harsh"])
 def test_8_bits_add_little_noise_and_no_bias(gain, offset):
     views = (room.view(768, (0, 0, height))[0][96:288] for height in (room.BASELINE, 0))
